@@ -11,6 +11,7 @@ from engine.diagnosis.model import fit
 from engine.diagnosis.settings import DiagnosisSettings
 from engine.table import Role, Scale, Spec
 from engine.table.build import assemble, column_of
+from tests.support.wizard import Driver
 
 SPECS = {
     "id": Spec("id", role=Role.IDENTIFIER, guessed=False),
@@ -102,3 +103,12 @@ def aid_file(clinic, tmp_path_factory):
 @pytest.fixture(scope="session")
 def aid(aid_file):
     return read_aid(aid_file)
+
+
+@pytest.fixture
+def start(qtbot, workspace, show, clinic):
+    def open_on(table=clinic, row=None):
+        show(table)
+        return Driver(qtbot, workspace, row)
+
+    return open_on
