@@ -6,27 +6,29 @@ The figure compared is the Brier score (lower is better); accuracy is printed be
 import argparse
 import json
 import tempfile
-import warnings
 import zlib
 from collections.abc import Callable
-from functools import partial
+from functools import cache, partial
 from pathlib import Path
 
 import numpy as np
 import pandas as pd
+from sklearn.base import BaseEstimator, TransformerMixin
 from sklearn.compose import make_column_transformer
-from sklearn.ensemble import HistGradientBoostingClassifier, RandomForestClassifier
-from sklearn.impute import SimpleImputer
+from sklearn.ensemble import HistGradientBoostingClassifier, RandomForestClassifier, VotingClassifier
+from sklearn.experimental import enable_iterative_imputer  # noqa: F401
+from sklearn.impute import IterativeImputer, SimpleImputer
 from sklearn.linear_model import LogisticRegressionCV
 from sklearn.model_selection import KFold
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import OneHotEncoder, StandardScaler
 
-from benchmarks.tables import TABLES, Table, geometric_mean, load, read_text, record, recorded, run_product
+from benchmarks.tables import TABLES, Table, geometric_mean, load, peer_figures, read_text, run_product
 
 # (table, rows of past cases, new patients as text) -> one probability column per diagnosis
 Classifier = Callable[[Table, np.ndarray, pd.DataFrame], pd.DataFrame]
 CONDITIONS = ("all", "half")
+MASKED_SHARES = (0, 0.25, 0.5)  # of the findings, in the copies of the past cases that `masked` learns from
 
 
 def diagnosed(folder: Path, names: list[str]) -> list[Table]:
@@ -37,9 +39,42 @@ def logistic(nominal: np.ndarray):
     names = make_pipeline(SimpleImputer(strategy="most_frequent"), OneHotEncoder(handle_unknown="ignore"))
     numbers = make_pipeline(SimpleImputer(), StandardScaler())
     return make_pipeline(
-        make_column_transformer((names, nominal), (numbers, ~nominal), sparse_threshold=0),
-        LogisticRegressionCV(Cs=np.logspace(-2, 2, 5), cv=KFold(3, shuffle=True, random_state=0), scoring=_brier),
+        make_column_transformer((names, nominal), (numbers, ~nominal), sparse_threshold=0), _penalised_logistic()
     )
+
+
+def _penalised_logistic():
+    return LogisticRegressionCV(Cs=np.logspace(-2, 2, 5), cv=KFold(3, shuffle=True, random_state=0), scoring=_brier)
+
+
+def imputed(nominal: np.ndarray):
+    """Logistic regression, with each unknown finding first estimated from the known ones."""
+    coded = make_column_transformer((Indicators(), nominal), (StandardScaler(), ~nominal))
+    return make_pipeline(coded, IterativeImputer(max_iter=3, random_state=0), _penalised_logistic())
+
+
+class Indicators(TransformerMixin, BaseEstimator):
+    """A column for each level but the first. Unlike OneHotEncoder's, they are all unknown where the finding is."""
+
+    def fit(self, values: np.ndarray, _=None):
+        self.levels_ = [np.unique(column[~np.isnan(column)])[1:] for column in values.T]
+        return self
+
+    def transform(self, values: np.ndarray) -> np.ndarray:
+        pairs = zip(values.T[:, :, None], self.levels_, strict=True)
+        return np.hstack([np.where(np.isnan(column), np.nan, column == levels) for column, levels in pairs])
+
+
+def catboost(_: np.ndarray):
+    from catboost import CatBoostClassifier
+
+    return CatBoostClassifier(iterations=400, thread_count=1, silent=True, allow_writing_files=False)
+
+
+def masked(nominal: np.ndarray):
+    """The mean of CatBoost and a forest. `with_peer` trains it for unknown findings."""
+    forest = RandomForestClassifier(200, min_samples_leaf=3, random_state=0)
+    return VotingClassifier([("catboost", catboost(nominal)), ("forest", forest)], voting="soft")
 
 
 def _brier(model, values: np.ndarray, labels: np.ndarray) -> float:
@@ -48,6 +83,9 @@ def _brier(model, values: np.ndarray, labels: np.ndarray) -> float:
 
 PEERS = {
     "logistic": logistic,
+    "imputed": imputed,
+    "catboost": catboost,
+    "masked": masked,
     "forest": lambda nominal: RandomForestClassifier(300, random_state=0),
     "boosting": lambda nominal: HistGradientBoostingClassifier(
         learning_rate=0.05, categorical_features=nominal, random_state=0
@@ -56,8 +94,12 @@ PEERS = {
 
 
 def with_peer(peer: str, table: Table, past: np.ndarray, patients: pd.DataFrame) -> pd.DataFrame:
-    model = PEERS[peer](np.array(table.scales) == "nominal")
-    model.fit(table.encode(table.text.iloc[past]), table.diagnosis.iloc[past].to_numpy(str))
+    values, labels = table.encode(table.text.iloc[past]), table.diagnosis.iloc[past].to_numpy(str)
+    if peer == "masked":
+        shares = np.repeat(MASKED_SHARES, len(past))[:, None]
+        values, labels = np.tile(values, (len(MASKED_SHARES), 1)), np.tile(labels, len(MASKED_SHARES))
+        values[np.random.default_rng(0).random(values.shape) < shares] = np.nan
+    model = PEERS[peer](np.array(table.scales) == "nominal").fit(values, labels)
     return pd.DataFrame(model.predict_proba(table.encode(patients)), columns=model.classes_)
 
 
@@ -89,22 +131,21 @@ def cross_validate(table: Table, classify: Classifier) -> dict[str, list[float]]
     }
 
 
-def peer_figures(folder: Path, table: Table) -> dict[str, dict[str, list[float]]]:
-    """By condition and peer: as recorded beside the tables, or else measured now."""
-    stored = recorded(folder, "diagnose")
-    if f"{table.name}/all" in stored:
-        return {condition: stored[f"{table.name}/{condition}"] for condition in CONDITIONS}
-    with warnings.catch_warnings(action="ignore"):
-        measured = {peer: cross_validate(table, partial(with_peer, peer)) for peer in PEERS}
-    return {condition: {peer: measured[peer][condition] for peer in PEERS} for condition in CONDITIONS}
+def peer_scores(folder: Path, table: Table, peers: list[str]) -> dict[str, dict[str, list[float]]]:
+    """By condition and peer."""
+    scores = cache(lambda peer: cross_validate(table, partial(with_peer, peer)))
+    return {
+        condition: peer_figures(folder, "diagnose", table, condition, peers, lambda peer, c=condition: scores(peer)[c])
+        for condition in CONDITIONS
+    }
 
 
-def compare(folder: Path, names: list[str], classify: Classifier) -> None:
+def compare(folder: Path, tables: list[Table], peers: list[str]) -> None:
     rows = {}
-    for table in diagnosed(folder, names):
-        peers = peer_figures(folder, table)
-        for condition, (brier, accuracy) in cross_validate(table, classify).items():
-            rivals = peers[condition]
+    for table in tables:
+        theirs = peer_scores(folder, table, peers)
+        for condition, (brier, accuracy) in cross_validate(table, with_product).items():
+            rivals = theirs[condition]
             rows[condition, table.name] = {
                 "lacuna": brier,
                 **{peer: figures[0] for peer, figures in rivals.items()},
@@ -116,7 +157,7 @@ def compare(folder: Path, names: list[str], classify: Classifier) -> None:
     summary = {}
     for condition, part in results.groupby(level=0):
         part = part + 0.01  # keeps a nearly perfect table from ruling the ratio
-        rivals = {peer: part[peer] for peer in PEERS} | {"best_peer_of_each_table": part[list(PEERS)].min(axis=1)}
+        rivals = {peer: part[peer] for peer in peers} | {"best_peer_of_each_table": part[peers].min(axis=1)}
         for name, rival in rivals.items():
             summary[f"{condition}_vs_{name}"] = round(geometric_mean((part.lacuna / rival).dropna()), 3)
     print(json.dumps(summary))
@@ -126,14 +167,14 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("names", nargs="*", help="tables to run (default: all)")
     parser.add_argument("--tables", type=Path, default=TABLES)
-    parser.add_argument("--record", choices=PEERS, help="run this peer instead and store its scores")
+    parser.add_argument("--peers", nargs="+", choices=PEERS, default=list(PEERS))
+    parser.add_argument("--peers-only", action="store_true", help="only keep the peers' scores for later runs")
     args = parser.parse_args()
-    if not args.record:
-        return compare(args.tables, args.names, with_product)
-    warnings.simplefilter("ignore")
-    for table in diagnosed(args.tables, args.names):
-        for condition, figures in cross_validate(table, partial(with_peer, args.record)).items():
-            record(args.tables, "diagnose", f"{table.name}/{condition}", args.record, figures)
+    tables = diagnosed(args.tables, args.names)
+    if not args.peers_only:
+        return compare(args.tables, tables, args.peers)
+    for table in tables:
+        peer_scores(args.tables, table, args.peers)
 
 
 if __name__ == "__main__":

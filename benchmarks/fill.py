@@ -6,8 +6,8 @@ Error 1.0 is what filling with the column's mean, median level or commonest name
 import argparse
 import json
 import tempfile
-import warnings
 import zlib
+from functools import partial
 from pathlib import Path
 
 import numpy as np
@@ -21,9 +21,8 @@ from benchmarks.tables import (
     Table,
     geometric_mean,
     load,
+    peer_figures,
     read_text,
-    record,
-    recorded,
     run_product,
 )
 
@@ -121,17 +120,9 @@ def calibration_error(named: list[tuple[float, bool]]) -> float:
     return float(abs(bins.confidence - bins.right).sum() / max(len(frame), 1))
 
 
-def peer_error(peer: str, table: Table, hidden: np.ndarray) -> float:
-    with warnings.catch_warnings(action="ignore"):
-        filled = PEERS[peer](np.where(hidden, np.nan, table.encode(table.text)), table.scales)
+def peer_error(table: Table, hidden: np.ndarray, peer: str) -> float:
+    filled = PEERS[peer](np.where(hidden, np.nan, table.encode(table.text)), table.scales)
     return round(error(table, hidden, filled), 4)
-
-
-def record_peer(folder: Path, names: list[str], peer: str) -> None:
-    for table in load(folder, names):
-        for pattern in PATTERNS:
-            print(table.name, pattern, peer, flush=True)
-            record(folder, "fill", f"{table.name}/{pattern}", peer, peer_error(peer, table, hide(table, pattern)))
 
 
 def main() -> None:
@@ -140,29 +131,29 @@ def main() -> None:
     parser.add_argument("--tables", type=Path, default=TABLES)
     parser.add_argument("--method", help="passed on to lacuna fill")
     parser.add_argument("--guess-scales", action="store_true", help="give no --columns file, as most users will")
-    parser.add_argument("--record", choices=PEERS, help="run this peer instead and store its errors")
-    parser.add_argument(
-        "--peers", nargs="+", choices=PEERS, default=["knn", "iterative"], help="run these where none is recorded"
-    )
+    parser.add_argument("--peers", nargs="+", choices=PEERS, default=["missforest_r", "miceforest", "iterative", "knn"])
+    parser.add_argument("--peers-only", action="store_true", help="only keep the peers' errors for later runs")
     args = parser.parse_args()
-    if args.record:
-        return record_peer(args.tables, args.names, args.record)
 
-    peers, rows, ranged, named = recorded(args.tables, "fill"), {}, [], []
+    rows, ranged, named = {}, [], []
     options = ["--method", args.method] if args.method else []
     for table in load(args.tables, args.names):
         for pattern in PATTERNS:
             case, hidden = f"{table.name}/{pattern}", hide(table, pattern)
+            theirs = peer_figures(args.tables, "fill", table, pattern, args.peers, partial(peer_error, table, hidden))
+            if args.peers_only:
+                continue
             filled, report, seconds = fill_with_product(table, hidden, options, args.guess_scales)
             inside, answers = honesty(table, hidden, report)
             ranged, named = ranged + inside, named + answers
-            theirs = peers.get(case) or {peer: peer_error(peer, table, hidden) for peer in args.peers}
             rows[case] = {"lacuna": error(table, hidden, filled), **theirs, "seconds": seconds}
             rows[case]["coverage"] = np.mean(inside, 0)[0] if inside else np.nan
             rows[case]["unfilled"] = np.isnan(filled[hidden]).mean()
+    if not rows:
+        return
     results = pd.DataFrame(rows).T
     print(results.round(3).to_string())
-    rivals = results[[peer for peer in PEERS if peer in results]]
+    rivals = results[args.peers]
     summary = {f"vs_{peer}": geometric_mean((results.lacuna / rivals[peer]).dropna()) for peer in rivals}
     summary |= {
         "vs_best_peer_of_each_case": geometric_mean((results.lacuna / rivals.min(axis=1)).dropna()),

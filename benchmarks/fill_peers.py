@@ -1,5 +1,10 @@
 """What a user would pick instead. Each takes coded values with NaN gaps and returns them filled."""
 
+import io
+import os
+import subprocess
+from pathlib import Path
+
 import numpy as np
 import pandas as pd
 
@@ -51,30 +56,12 @@ def iterative(values: np.ndarray, scales: list[str]) -> np.ndarray:
     return _on_indicators(IterativeImputer(random_state=0), values, scales)
 
 
-def missforest(values: np.ndarray, scales: list[str]) -> np.ndarray:
-    """The missForest algorithm with its usual settings, on scikit-learn's forests."""
-    from sklearn.ensemble import RandomForestClassifier, RandomForestRegressor
-
-    gaps, filled = np.isnan(values), typical(values, scales)
-    nominal = np.array(scales) == "nominal"
-    last_change = np.full(2, np.inf)
-    for sweep in range(10):
-        before = filled.copy()
-        for j in np.argsort(gaps.sum(0)):
-            if gaps[:, j].any():
-                settings = {"max_features": "sqrt", "random_state": sweep, "n_jobs": -1 if len(values) > 5000 else 1}
-                forest = (
-                    RandomForestClassifier(**settings)
-                    if nominal[j]
-                    else RandomForestRegressor(min_samples_split=6, **settings)
-                )
-                others, hole = np.delete(filled, j, 1), gaps[:, j]
-                filled[hole, j] = forest.fit(others[~hole], filled[~hole, j]).predict(others[hole])
-        change = np.array([((filled - before)[:, ~nominal] ** 2).sum(), (filled != before)[:, nominal].sum()])
-        if (change >= last_change).all():
-            return before
-        last_change = change
-    return filled
+def missforest_r(values: np.ndarray, scales: list[str]) -> np.ndarray:
+    """R's missForest with its defaults, run by $RSCRIPT. Names are factors, and grades are numbers."""
+    command = [os.environ.get("RSCRIPT", "Rscript"), Path(__file__).with_name("fill_missforest.R"), *scales]
+    given = pd.DataFrame(values).to_csv(index=False, na_rep="NA")
+    answer = subprocess.run(command, input=given, stdout=subprocess.PIPE, text=True, check=True).stdout
+    return pd.read_csv(io.StringIO(answer)).to_numpy(float)
 
 
 def miceforest(values: np.ndarray, scales: list[str]) -> np.ndarray:
@@ -97,4 +84,4 @@ def hyperimpute(values: np.ndarray, scales: list[str]) -> np.ndarray:
     return np.where(np.array(scales) == "nominal", np.round(filled), filled)
 
 
-PEERS = {peer.__name__: peer for peer in (knn, iterative, missforest, miceforest, hyperimpute)}
+PEERS = {peer.__name__: peer for peer in (knn, iterative, missforest_r, miceforest, hyperimpute)}
