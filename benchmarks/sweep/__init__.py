@@ -2,12 +2,6 @@
 
     python -m benchmarks.sweep [--sizes ROWSxCOLUMNS…] [--features NAME…] [--through window|commands] [--cpu]
 
-It prints Markdown, and each figure to standard error as it comes, with the place in the code of any long wait.
-Memory is read from /proc, so it runs on Linux.
+Each figure goes to the results file as it comes, and to standard error with the place in the code of any long wait.
+At the end it prints the whole file as Markdown. Memory is read from /proc, so it runs on Linux.
 """
-
-from importlib import import_module
-
-
-def call(module, function, *arguments):
-    return getattr(import_module(f"{__name__}.{module}"), function)(*arguments)

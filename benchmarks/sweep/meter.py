@@ -13,21 +13,22 @@ from unittest.mock import patch
 from PySide6.QtCore import QEvent, QEventLoop, Qt, QTimer
 from PySide6.QtWidgets import QApplication
 
-from benchmarks.sweep.figures import CANCEL, STALL, Figure
+from benchmarks.sweep.results import CANCEL, STALL, Figure
 from engine.progress import Progress
 
 _ALL = QEventLoop.ProcessEventsFlag.AllEvents
-_PATIENCE = 900
+_BLOCKED = 0.1  # with less than this share of the CPU time, the window's thread was waiting for a worker
+_LONGEST_PAUSE = 400  # ms
 _PUT_OFF = 0.06  # seconds of watching after a step, for what the window does on a short timer
 
 
 class Meter:
-    def __init__(self, workspace, by_cpu):
-        self.figures = []
-        self._workspace, self._by_cpu = workspace, by_cpu
+    def __init__(self, workspace, by_cpu, report):
+        """`report` gets each `Figure`."""
+        self._workspace, self._by_cpu, self._report = workspace, by_cpu, report
         self._clock = time.process_time if by_cpu else time.perf_counter
         self._stall = self._cancel = (0, "")
-        self._tick, self._seen = self._clock(), ""
+        self._tick, self._seen = _clocks(), ""
         self._last_look, self._own = {}, threading.local()
         self._timer = QTimer(interval=5, timerType=Qt.TimerType.PreciseTimer)
         self._timer.timeout.connect(self._note_tick)
@@ -40,27 +41,35 @@ class Meter:
         sys.excepthook = lambda kind, error, trace: self._errors.append(error)
 
     def is_idle(self):
-        return not self._workspace.jobs.running and not self._workspace.suggester.busy
+        """Nothing runs, and no view waits out a pause before it starts its work."""
+        workspace = self._workspace
+        if workspace.jobs.running or workspace.suggester.busy:
+            return False
+        timers = workspace.window.findChildren(QTimer)
+        return not any(t.isActive() and t.isSingleShot() and t.interval() <= _LONGEST_PAUSE for t in timers)
 
     def wait(self, until=None):
         """Until the condition holds twice running, since a job's end may start a timer that starts another."""
-        until, deadline, held = until or self.is_idle, time.perf_counter() + _PATIENCE, 0
+        until, held = until or self.is_idle, 0
         while held < 2:
             QApplication.processEvents(_ALL if held else _ALL | QEventLoop.ProcessEventsFlag.WaitForMoreEvents)
             QApplication.sendPostedEvents(None, QEvent.Type.DeferredDelete)
-            if self._errors or time.perf_counter() > deadline:
-                raise self._errors[0] if self._errors else TimeoutError
+            if self._errors:
+                raise self._errors[0]
             held = held + 1 if until() else 0
 
-    def step(self, name, act, until=None, *, times=1, prepare=tuple, target=None):
-        """From `act` until the condition holds and the window is repainted: the median time, and the worst waits."""
+    def step(self, name, act, until=None, *, times=1, prepare=tuple, then=tuple, target=None):
+        """From `act` until the condition holds and the window is repainted: the median time, and the worst waits.
+
+        The waits are watched during `then` too.
+        """
         Path("/proc/self/clear_refs").write_text("5")  # forgets the peak so far
         self._stall = self._cancel = (0, "")
         durations = []
         for _ in range(times):
             prepare()
             QApplication.processEvents()
-            start = self._tick = self._clock()
+            start, self._tick, self._seen = self._clock(), _clocks(), ""
             act()
             QApplication.processEvents()
             if not (until or self.is_idle)() or until is None:
@@ -68,25 +77,31 @@ class Meter:
             durations.append(self._clock() - start)
             end = time.perf_counter() + _PUT_OFF
             self.wait(lambda end=end: time.perf_counter() > end)
+        then()
         waits = (self._stall, STALL), (self._cancel, CANCEL)
-        figure = Figure(name, statistics.median(durations), _peak(), self._stall[0], self._cancel[0], target)
-        self.figures.append(figure.logged(*(place for (wait, place), limit in waits if wait > 0.7 * limit)))
+        places = tuple(place for (wait, place), limit in waits if wait > 0.7 * limit)
+        self._report(
+            Figure(name, statistics.median(durations), _peak(), self._stall[0], self._cancel[0], target, places)
+        )
 
     def time_alone(self, name, act):
         start = self._clock()
         act()
         QApplication.processEvents()
-        self.figures.append(Figure(name, self._clock() - start, _peak()).logged())
+        self._report(Figure(name, self._clock() - start, _peak()))
 
     def _note_tick(self):
-        now = self._clock()
-        self._stall = max(self._stall, (now - self._tick, f"stall in {self._seen}"))
+        """On a busy machine a stall is the CPU time of the window's thread, or of a worker that kept it waiting."""
+        now = _clocks()
+        wall, own, process = (after - before for after, before in zip(now, self._tick, strict=True))
+        stall = min(wall, own if own > _BLOCKED * process else process) if self._by_cpu else wall
+        self._stall = max(self._stall, (stall, f"stall ({1000 * own:.0f} ms in the window's thread) in {self._seen}"))
         self._tick, self._seen = now, ""
 
     def _spy(self):
         while True:
             time.sleep(0.03)
-            if self._clock() - self._tick > STALL / 2 and not self._seen:
+            if time.process_time() - self._tick[2] > STALL / 2 and not self._seen:
                 self._seen = " | ".join(filter(None, map(_place, sys._current_frames().values())))
 
     def _watch_jobs(self, jobs):
@@ -98,12 +113,12 @@ class Meter:
                 self._note_look(progress.cancelled)
             check(progress)
 
-        def starting(key, title, work, *answers):
+        def starting(key, title, work, *answers, **named):
             def watched(progress):
                 with self._looking(progress.cancelled):
                     return work(progress)
 
-            start(key, title, watched if title else work, *answers)  # only a job with a title offers Cancel
+            start(key, title, watched if title else work, *answers, **named)  # only with a title is Cancel offered
 
         patch.object(Progress, "check", checking).start()
         jobs.start = starting
@@ -126,6 +141,10 @@ class Meter:
         self._last_look[job], self._own.look = now, (job, worked)
         if gap > self._cancel[0]:
             self._cancel = gap, f"no look for a cancel before {_place(sys._getframe()) or 'the end of the job'}"
+
+
+def _clocks():
+    return time.perf_counter(), time.thread_time(), time.process_time()
 
 
 def _peak():

@@ -20,8 +20,8 @@ def keys(*names):
     return lambda: press(*names)
 
 
-def grid(sweep):
-    workspace, meter, rows = sweep.workspace, sweep.meter, count(len(sweep.workspace.table) // 2)
+def grid(driver):
+    workspace, meter, rows = driver.workspace, driver.meter, count(len(driver.workspace.table) // 2)
     view, actions, table = workspace.window.grid.view, workspace.actions, workspace.table
 
     def is_done():
@@ -52,11 +52,11 @@ def grid(sweep):
     step("Paste a column", keys("Ctrl+V"), at(_OTHER_NUMBER, "Ctrl+Space"))
     step("Clear all cells", keys("Del"), keys("Ctrl+A"))
     step("Undo that", keys("Ctrl+Z"))
-    sweep.return_to(table)
+    driver.return_to(table)
 
 
-def live_row(sweep):
-    workspace = sweep.workspace
+def live_row(driver):
+    workspace = driver.workspace
     table, view = workspace.table, workspace.window.grid.view
     gaps = table.columns[_OTHER_NUMBER].gaps.nonzero()[0].tolist()
 
@@ -68,7 +68,29 @@ def live_row(sweep):
         press("9", "8")
 
     workspace.window.grid.setFocus()
-    sweep.meter.step(
+    driver.meter.step(
         "Suggest for an edited row", keys("Return"), is_shown, times=5, prepare=type_beside_a_gap, target=0.1
     )
-    sweep.return_to(table)
+    driver.return_to(table)
+
+
+def typing_in_visits(driver):
+    """An entry there also concerns the patient's other visits, and a date or identifier the design."""
+    workspace, view = driver.workspace, driver.window.grid.view
+    table, rows = workspace.table, count(len(workspace.table) // 2, 9)
+
+    def step(name, column, text, row=rows.__next__):
+        def type_in():
+            view.go(row(), table.position(table.named(column).id))
+            press(*text)
+
+        driver.meter.step(name, keys("Return"), is_done, times=3, prepare=type_in, target=ANSWER)
+
+    def is_done():
+        return "edit" not in workspace.jobs.running
+
+    driver.window.grid.setFocus()
+    step("Visits: enter a number", "Pressure 1", "128")
+    step("Visits: enter a date", "Visit date", "2024-05-17")
+    step("Visits: enter in a new row", "Patient", "P0000001", lambda: len(workspace.table))
+    driver.return_to(table)

@@ -22,12 +22,12 @@ class _Constants(QAbstractTableModel):
         return "100.0" if role == Qt.ItemDataRole.DisplayRole else None
 
 
-def time_peers(sweep):
+def time_peers(driver):
     import pandas as pd
     from sklearn.ensemble import RandomForestClassifier
 
-    table, time = sweep.workspace.table, sweep.meter.time_alone
-    time("Peer: `pandas.read_csv`", lambda: pd.read_csv(sweep.folder / "table.csv", dtype="category"))
+    table, time = driver.workspace.table, driver.meter.time_alone
+    time("Peer: `pandas.read_csv`", lambda: pd.read_csv(driver.folder / "cases.csv", dtype="category"))
     if len(table) <= _MOST_FOREST_ROWS:
         values, forest = table.matrix(table.findings), RandomForestClassifier(300, random_state=0)
         time("Peer: fit a forest", lambda: forest.fit(values, table.diagnosis.values))
@@ -36,7 +36,7 @@ def time_peers(sweep):
     view.setModel(model)
     view.resize(880, 620)
     view.show()
-    sweep.meter.wait()
+    driver.meter.wait()
     time("Peer: stock grid, scroll a page", lambda: QTest.keyClick(view, Qt.Key.Key_PageDown))
     time("Peer: stock grid, select all", view.selectAll)
     view.close()
