@@ -1,11 +1,11 @@
 """The read-only table in which panels, dialogs and wizards show their results."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from typing import Any, NamedTuple
 
 from PySide6.QtCore import QAbstractTableModel, QModelIndex, QPersistentModelIndex, Qt, Signal
-from PySide6.QtGui import QColor, QFont
-from PySide6.QtWidgets import QHeaderView, QTableView
+from PySide6.QtGui import QColor, QFont, QFontMetrics
+from PySide6.QtWidgets import QHeaderView, QStyle, QTableView
 
 from gui.theme import colours
 from gui.widgets import tooltip
@@ -13,6 +13,8 @@ from gui.widgets import tooltip
 Index = QModelIndex | QPersistentModelIndex
 ROOT = QModelIndex()
 _ROLE, _ALIGN = Qt.ItemDataRole, Qt.AlignmentFlag
+_LEFT, _RIGHT = _ALIGN.AlignVCenter | _ALIGN.AlignLeft, _ALIGN.AlignVCenter | _ALIGN.AlignRight
+_UNUSED_ROLES = {_ROLE.DecorationRole, _ROLE.CheckStateRole, _ROLE.SizeHintRole}
 _MOST_LETTERS = 500
 _WIDEST = 260  # pixels; longer texts are cut, and stand whole in the tooltip
 
@@ -27,6 +29,10 @@ class Styled(NamedTuple):
     right: bool = False
     tip: str = ""
     value: Any = None  # for a delegate, which reads it as the UserRole
+
+    @property
+    def line(self) -> str:
+        return " ".join(self.text[:_MOST_LETTERS].splitlines())
 
 
 def make_plain(view: QTableView, name: str) -> None:
@@ -69,12 +75,17 @@ class ResultModel(QAbstractTableModel):
             return self._alignment(section)
         return super().headerData(section, orientation, role)
 
+    def styled(self, row: int, column: int) -> Styled:
+        cell = self._cell(row, column)
+        return cell if isinstance(cell, Styled) else Styled(cell)
+
     def data(self, index: Index, role: int = _ROLE.DisplayRole) -> Any:
-        cell = self._cell(index.row(), index.column())
-        cell = cell if isinstance(cell, Styled) else Styled(cell)
+        if role in _UNUSED_ROLES:
+            return None
+        cell = self.styled(index.row(), index.column())
         match role:
             case _ROLE.DisplayRole:
-                return " ".join(cell.text[:_MOST_LETTERS].splitlines())
+                return cell.line
             case _ROLE.ToolTipRole if cell.tip or cell.text:
                 return tooltip(cell.tip or cell.text[:_MOST_LETTERS])
             case _ROLE.TextAlignmentRole:
@@ -90,7 +101,7 @@ class ResultModel(QAbstractTableModel):
         return cell.value if role == _ROLE.UserRole else None
 
     def _alignment(self, column: int, right: bool = False) -> Qt.AlignmentFlag:
-        return _ALIGN.AlignVCenter | (_ALIGN.AlignRight if right or (self._figures and column) else _ALIGN.AlignLeft)
+        return _RIGHT if right or (self._figures and column) else _LEFT
 
 
 class ResultTable(QTableView):
@@ -142,12 +153,24 @@ class ResultTable(QTableView):
         """For a table too large to spell out beforehand."""
         self._model.reset(headings, count, cell)
         header = self.horizontalHeader()
-        for column in range(len(headings)):
-            wanted = max(min(self.sizeHintForColumn(column), _WIDEST), header.sectionSizeHint(column))
+        for column, width in enumerate(self._text_widths()):
+            wanted = max(min(width, _WIDEST), header.sectionSizeHint(column))
             self.setColumnWidth(column, wanted + (6 if self._figures else 10))
         if self._figures:
             header.setSectionResizeMode(0, QHeaderView.ResizeMode.Stretch)
         self._fit_height()
+
+    def _text_widths(self) -> Iterator[int]:
+        """By the first rows. Qt's own measure asks for each cell eight times."""
+        self.ensurePolished()
+        model, bold = self._model, self.font()
+        bold.setBold(True)
+        metrics = self.fontMetrics(), QFontMetrics(bold)
+        margin = 2 * (self.style().pixelMetric(QStyle.PixelMetric.PM_FocusFrameHMargin) + 1)
+        rows = range(min(model.rowCount(), self.horizontalHeader().resizeContentsPrecision()))
+        for column in range(model.columnCount()):
+            texts = {(cell.line, bool(cell.bold)) for cell in (model.styled(row, column) for row in rows)}
+            yield max((metrics[is_bold].horizontalAdvance(text) + margin for text, is_bold in texts), default=0)
 
     def set_current_row(self, row: int) -> None:
         """Without `row_chosen`, which is for the user's choices."""
