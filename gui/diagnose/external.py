@@ -1,7 +1,11 @@
 """The page that checks the model on another table, and can recalibrate it to that table."""
 
 from functools import partial
+from importlib import import_module
 from pathlib import Path
+from typing import TYPE_CHECKING
+
+from PySide6.QtGui import QHideEvent
 
 from engine.diagnosis import evaluation_wording as words
 from engine.diagnosis.aid import Aid
@@ -20,10 +24,13 @@ from gui.diagnose.evaluation import EvaluationView
 from gui.diagnose.matching import MatchingForm
 from gui.diagnose.parts import card
 from gui.diagnose.result_page import ResultPage
-from gui.printing.layout import lay_out
 from gui.printing.paper import ask_to_save_pdf
 from gui.widgets import STRETCH, button, grow, holder, label, row, say, stack
 from gui.widgets.tables import ResultTable
+from gui.workspace.jobs import JobScope
+
+if TYPE_CHECKING:
+    from gui.report.view import DocumentView
 
 _INVITATION = "Does it hold for other patients? Choose a table with the same findings and its own confirmed diagnoses."
 
@@ -35,6 +42,7 @@ class ExternalPage(ResultPage):
         self._path: Path | None = None
         self._other: Table | None = None
         self._matching = Matching()
+        self._document: DocumentView | None = None
         self.lead, self.notes, self.kept = label(_INVITATION, "title"), label("", "note"), label("", "muted")
         self.choose = button("Choose the other table…", self._choose, "file-table-outline", "primary")
         self.pdf = button("Save the report as PDF…", self._save_pdf, "file-pdf-box")
@@ -122,12 +130,26 @@ class ExternalPage(ResultPage):
         self.workspace.edit(title, kept.stored_in)
 
     def _save_pdf(self) -> None:
-        def save(blocks: list[Block]) -> None:
-            from gui.plots.curves import pictures_of_curves
+        if result := self.result:
+            self.jobs.run("Preparing the report", partial(_report, result), self._lay_out, name="report")
 
-            ask_to_save_pdf(
-                self.workspace, lay_out(blocks, pictures_of_curves(blocks)), "Validation", self.workspace.tell
-            )
+    def _lay_out(self, blocks: list[Block]) -> None:
+        """By an unseen view, which draws one picture at a time."""
+        from gui.report.view import DocumentView
 
-        if self.result:
-            self.jobs.run("Preparing the report", partial(external_report, self.result), save, name="report")
+        workspace = self.workspace
+        if self._document is None:
+            view = self._document = DocumentView(JobScope(workspace.jobs))
+            view.setParent(self)
+            view.laid_out.connect(lambda: ask_to_save_pdf(workspace, view.pages, "Validation", workspace.tell))
+        self._document.show_blocks(blocks)
+
+    def hideEvent(self, event: QHideEvent) -> None:
+        super().hideEvent(event)
+        if self._document and not event.spontaneous():
+            self._document.stop()
+
+
+def _report(result: ExternalValidation, progress: Progress) -> list[Block]:
+    import_module("gui.report.view")  # it would stall the window's thread
+    return external_report(result, progress)

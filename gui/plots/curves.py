@@ -1,12 +1,10 @@
 """A validation's three curves side by side, as a picture for paper. Plots are widgets: use the window's thread."""
 
-from collections.abc import Sequence
-
 from PySide6.QtCore import Qt
 from PySide6.QtGui import QImage, QPainter
 from PySide6.QtWidgets import QWidget
 
-from engine.report.blocks import Block, Curves, Picture
+from engine.report.blocks import Curves
 from gui.plots import Plot, calibration
 from gui.theme import LIGHT
 
@@ -29,7 +27,3 @@ def picture_of_curves(curves: Curves) -> QImage:
     backstage.hide()
     backstage.deleteLater()
     return image
-
-
-def pictures_of_curves(blocks: Sequence[Block]) -> dict[Picture, QImage]:
-    return {block: picture_of_curves(block) for block in blocks if isinstance(block, Curves)}

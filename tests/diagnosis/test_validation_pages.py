@@ -64,6 +64,7 @@ def test_another_table_is_matched_reported_and_recalibrated_to(
     settle()
     assert external.result.evaluation.counts.tolist() == [45, 30, 15, 0]
     click(external, external.pdf)
+    qtbot.waitUntil((tmp_path / "report.pdf").exists, timeout=60_000)
     assert (tmp_path / "report.pdf").stat().st_size > 10_000
     click(external, external.recalibrate)
     assert external.consultation.model.predictor.recalibration.patients == 90 and not external.recalibrate.isVisible()
