@@ -7,11 +7,11 @@ from PySide6.QtWidgets import QCheckBox
 
 from engine.building.append import append, overridden, usual_targets
 from engine.table import Table
-from gui.building.fields import KeyedChoice
 from gui.building.other_table import OtherTableDialog
 from gui.building.preview import Step
 from gui.project.controller import ProjectController
 from gui.widgets import grow, label, row
+from gui.widgets.choices import KeyedChoice
 from gui.widgets.tables import ResultTable, Styled
 
 _NEW = "(a new column)"

@@ -9,9 +9,10 @@ from engine.building.split import holds_choices, split, usual_separator
 from engine.table import Column
 from engine.table.edits import free_name
 from engine.table.parsing import tidy
-from gui.building.fields import KeyedChoice, TypedTable
+from gui.building.fields import TypedTable
 from gui.building.preview import BuildDialog, Step
 from gui.widgets import STRETCH, button, form, grow, label, row
+from gui.widgets.choices import KeyedChoice
 from gui.workspace import Workspace
 
 _SPLITS = {False: "Pieces, as 120/80 has two", True: "Choices: a yes or no for each"}

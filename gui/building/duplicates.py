@@ -4,10 +4,10 @@ from functools import partial
 
 from engine.building.duplicates import Conflicts, merge_duplicates, usual_record_keys
 from engine.history import ChangeKind
-from gui.building.fields import KeyedChoice
 from gui.building.preview import BuildDialog, Step
 from gui.study.ticks import TickList
 from gui.widgets import grow, label
+from gui.widgets.choices import KeyedChoice
 from gui.workspace import Workspace
 
 _CONFLICTS = {

@@ -1,42 +1,14 @@
 """Fields that several of the dialogs have."""
 
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Sequence
 from typing import Any
 
 from PySide6.QtCore import Qt, Signal
 from PySide6.QtGui import QKeyEvent
 from PySide6.QtWidgets import QHeaderView, QLineEdit, QStyledItemDelegate, QTableWidget, QTableWidgetItem, QWidget
 
-from engine.table import Column
 from gui.widgets import tooltip
-from gui.widgets.choices import Choice
 from gui.widgets.tables import make_plain
-
-
-class KeyedChoice(Choice):
-    """Narrow, whatever its options. `changed` is called for the user's choices only."""
-
-    def __init__(self, name: str, changed: Callable[[], object], titles: Mapping[Any, str] | None = None) -> None:
-        super().__init__(name)
-        self.activated.connect(lambda _: changed())
-        self.offer(titles or {})
-
-    @property
-    def key(self) -> Any:
-        return self._keys[self.currentIndex()] if self._keys else None
-
-    def offer(self, titles: Mapping[Any, str], chosen: object = None) -> None:
-        self._keys = list(titles)
-        self.clear()
-        self.addItems(list(titles.values()))
-        self.choose(chosen)
-
-    def offer_columns(self, columns: Iterable[Column], chosen: int | None, none: str = "") -> None:
-        titles: dict[int | None, str] = {None: none} if none else {}
-        self.offer(titles | {column.id: column.name for column in columns}, chosen)
-
-    def choose(self, key: object) -> None:
-        self.setCurrentIndex(self._keys.index(key) if key in self._keys else 0)
 
 
 class _CommitsAsTyped(QStyledItemDelegate):

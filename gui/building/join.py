@@ -9,12 +9,12 @@ from engine.building.keys import KeyPair
 from engine.building.result import RowList
 from engine.errors import LacunaError
 from engine.table import Table
-from gui.building.fields import KeyedChoice
 from gui.building.other_table import OtherTableDialog
 from gui.building.preview import Step
 from gui.project.controller import ProjectController
 from gui.study.ticks import TickList
 from gui.widgets import button, grow, holder, label, named, row, stack
+from gui.widgets.choices import KeyedChoice
 
 _DIRECTIONS = {Direction.EITHER: "before or after", Direction.BEFORE: "before", Direction.AFTER: "after"}
 _SEVERAL = {

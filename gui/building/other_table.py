@@ -8,11 +8,11 @@ from engine.errors import LacunaError
 from engine.files.reading import TABLE_FILES, Reading, ReadOptions
 from engine.progress import Progress
 from engine.table import Table
-from gui.building.fields import KeyedChoice
 from gui.building.offers import SheetOfferBar
 from gui.building.preview import BuildDialog
 from gui.project.controller import ProjectController
 from gui.widgets import Part, button, grow, holder, label, row
+from gui.widgets.choices import KeyedChoice
 
 _FILTER = f"Tables and projects ({TABLE_FILES} *.lacuna);;All files (*)"
 

@@ -8,9 +8,10 @@ from engine.building.long import to_visits
 from engine.building.visit_names import Measured, find_repeated
 from engine.building.wide import names_visits, to_patients
 from engine.errors import LacunaError
-from gui.building.fields import KeyedChoice, TypedTable
+from gui.building.fields import TypedTable
 from gui.building.preview import BuildDialog, Step
 from gui.widgets import STRETCH, explained, form, grow, label
+from gui.widgets.choices import KeyedChoice
 from gui.workspace import Workspace
 
 _NAMING = {False: "Counting visits: Hb_1, Hb_2, …", True: "The visit's own name or number"}

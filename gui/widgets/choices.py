@@ -1,13 +1,13 @@
 """Drop-down lists that stay quick and narrow with any number of the user's own texts."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from typing import Any
 
 from PySide6.QtCore import QStringListModel, Qt
 from PySide6.QtGui import QWheelEvent
 from PySide6.QtWidgets import QComboBox, QCompleter, QListView
 
-from engine.table import Role, Scale
+from engine.table import Column, Role, Scale
 
 SCALES = {
     Scale.RATIO: "Amount from zero, like weight (ratio)",
@@ -42,6 +42,35 @@ class Choice(QComboBox):
     def showPopup(self) -> None:
         self.view().setMinimumWidth(min(self.view().sizeHintForColumn(0) + 24, 600))
         super().showPopup()
+
+
+class KeyedChoice(Choice):
+    """Shows titles and gives their keys. `changed` is called for the user's choices only.
+
+    A key that is not on offer chooses the first, or none if there is a placeholder text.
+    """
+
+    def __init__(self, name: str, changed: Callable[[], object], titles: Mapping[Any, str] | None = None) -> None:
+        super().__init__(name)
+        self.activated.connect(lambda _: changed())
+        self.offer(titles or {})
+
+    @property
+    def key(self) -> Any:
+        return self._keys[self.currentIndex()] if self.currentIndex() >= 0 else None
+
+    def offer(self, titles: Mapping[Any, str], chosen: object = None) -> None:
+        self._keys = list(titles)
+        self.clear()
+        self.addItems(list(titles.values()))
+        self.choose(chosen)
+
+    def offer_columns(self, columns: Iterable[Column], chosen: int | None, none: str = "") -> None:
+        titles: dict[int | None, str] = {None: none} if none else {}
+        self.offer(titles | {column.id: column.name for column in columns}, chosen)
+
+    def choose(self, key: object) -> None:
+        self.setCurrentIndex(self._keys.index(key) if key in self._keys else -1 if self.placeholderText() else 0)
 
 
 def choice(name: str, options: Sequence[str] = (), letters: int = 12) -> QComboBox:

@@ -1,6 +1,5 @@
 """The choices that state a comparison. Each is an undoable edit of the table's settings."""
 
-from collections.abc import Mapping
 from dataclasses import replace
 from typing import Any
 
@@ -20,34 +19,25 @@ from engine.treatment.settings import (
 )
 from gui.study.ticks import TickList
 from gui.widgets import grow, holder, label, stack
-from gui.widgets.choices import Choice
+from gui.widgets.choices import KeyedChoice
 from gui.workspace import Workspace
-
-
-class QuestionChoice(Choice):
-    def __init__(self, name: str) -> None:
-        super().__init__(name)
-        self._keys: list[Any] = []
-        self.setPlaceholderText("Choose…")
-
-    @property
-    def key(self) -> Any:
-        return self._keys[self.currentIndex()]
-
-    def offer(self, titles: Mapping[Any, str], chosen: object) -> None:
-        self._keys = list(titles)
-        self.clear()
-        self.addItems(list(titles.values()))
-        self.setCurrentIndex(self._keys.index(chosen) if chosen in titles else -1)
 
 
 class QuestionForm(QFrame):
     def __init__(self, workspace: Workspace) -> None:
         super().__init__()
         self._workspace, self._settings = workspace, TreatmentSettings()
-        self.treatment, self.reference = QuestionChoice("Treatment"), QuestionChoice("Compared with")
-        self.outcome, self.event_level = QuestionChoice("Outcome"), QuestionChoice("The value that is counted")
-        self.better = QuestionChoice("Which way is better")
+        self.treatment: KeyedChoice = KeyedChoice(
+            "Treatment", lambda: self._state(treatment=self.treatment.key, reference="", randomised=False)
+        )
+        self.reference: KeyedChoice = KeyedChoice("Compared with", lambda: self._state(reference=self.reference.key))
+        self.outcome = KeyedChoice("Outcome", self._choose_outcome)
+        self.event_level: KeyedChoice = KeyedChoice(
+            "The value that is counted", lambda: self._state(event=self.event_level.key, better=None)
+        )
+        self.better: KeyedChoice = KeyedChoice("Which way is better", lambda: self._state(better=self.better.key))
+        for choice in (self.treatment, self.reference, self.outcome, self.event_level, self.better):
+            choice.setPlaceholderText("Choose…")
         self.horizon = QDoubleSpinBox(decimals=2, minimum=0.01, maximum=1e7)
         self.horizon.setKeyboardTracking(False)
         self.horizon.setAccessibleName("Counted up to this time")
@@ -61,13 +51,6 @@ class QuestionForm(QFrame):
         ticks = stack(label("Findings known before the treatment", "muted"), self.findings, spacing=1)
         self.setLayout(stack(*self._fields.values(), self.randomised, grow(ticks), spacing=6))
         self.setFixedWidth(250)
-        self.treatment.activated.connect(
-            lambda: self._state(treatment=self.treatment.key, reference="", randomised=False)
-        )
-        self.reference.activated.connect(lambda: self._state(reference=self.reference.key))
-        self.outcome.activated.connect(self._choose_outcome)
-        self.event_level.activated.connect(lambda: self._state(event=self.event_level.key, better=None))
-        self.better.activated.connect(lambda: self._state(better=self.better.key))
         self.horizon.valueChanged.connect(lambda time: self._state(horizon=time))
         self.randomised.clicked.connect(lambda: self._state(randomised=self.randomised.isChecked()))
         self.findings.toggled.connect(self._tick)
