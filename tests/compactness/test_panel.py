@@ -142,6 +142,13 @@ def test_the_map_names_a_patient_and_selects_rows(panel, visit, workspace, qtbot
     assert selected_rows(workspace) == [rows[pixels[:, 0].argmin()]]
 
 
+def test_the_map_gives_way_to_a_shorter_table(panel, visit, workspace, show):
+    visit(panel.map)
+    table = patients()
+    show(delete_rows(table, table.row_ids[40:]))
+    assert len(visit(panel.map).result.cases) == 40
+
+
 def test_the_map_zooms_towards_the_selected_patient_and_back(panel, visit, workspace, qtbot):
     view = visit(panel.map)
     whole, case = view.plot.pixels(), view.result.cases.rows == 7

@@ -14,6 +14,9 @@ from gui.panels.compactness.view import CompactnessView, Details
 from gui.plots.compactness.bars import draw_latent, draw_selection
 from gui.widgets import STRETCH, button, grow, row, tooltip
 
+_FEW = 6  # findings
+_REAL_GAIN = "A longer bar counts as a gain only if neither luck nor a meaningless partner would give as much."
+
 
 class SetView(CompactnessView):
     title, working = "A small set of findings", "Choosing a small set of findings"
@@ -31,6 +34,8 @@ class SetView(CompactnessView):
 
     def draw(self) -> None:
         answer, *rest = wording.of_selection(self.result)
+        if len(self.result.findings) > _FEW:
+            rest.append("For a shorter list, see “Fewest findings” in Diagnose.")
         self.head(answer, " ".join(rest), self.result.notes)
         self.plot.set_rows(draw_selection(self.plot, self.result, self.ranking.cases), len(self.result.steps))
 
@@ -65,7 +70,7 @@ class PairsView(CompactnessView):
         if not self.result.best:
             self.say(wording.of_latent(self.result))
             return
-        self.head(wording.of_latent(self.result), notes=self.result.notes)
+        self.head(wording.of_latent(self.result), _REAL_GAIN, self.result.notes)
         self.plot.set_rows(draw_latent(self.plot, self.result), len(self.result.best))
         self._offer(0)
 

@@ -101,7 +101,8 @@ class PatientMapView(PatientView):
         self._ring_selected()
 
     def _ring_selected(self) -> None:
-        if self.result is None or not self.isVisible():
+        # The grid tells of its selection in a new table before the panel hears of that table.
+        if self.result is None or self.table is not self.workspace.table or not self.isVisible():
             return
         selected = np.zeros(len(self.workspace.table), bool)
         for rows in self.workspace.selection.cells().values():
@@ -133,7 +134,7 @@ class SecondLookView(PatientView):
         cut_short = [f"The first {MOST_LISTED:,} are listed."] * (len(doubtful) > MOST_LISTED)
         advice = "The most striking come first. Most will be right, since diagnoses overlap."
         self.head(wording.of_second_look(structure), advice, [*structure.notes, *cut_short])
-        rows = [["Patient", "Recorded", "Looks like", "Most like"]]
+        rows = [["Patient", "Recorded", "Looks like", "Most like patient"]]
         for case in doubtful[:MOST_LISTED]:
             rival, twin = structure.groups.rival[case], " (identical)" * bool(structure.contradictory[case])
             rows.append([self.patient(case), self.diagnosis(case), self.diagnosis(rival), self.patient(rival) + twin])

@@ -86,7 +86,7 @@ class CompactnessView(QStackedWidget):
         self.panel.run(self.working, self.work(), self.take, partial(self.say, retry=True), type(self).__name__)
 
     def take(self, result: Any) -> None:
-        self.result, self._asked = result, True
+        self.result, self.table, self._asked = result, self.workspace.table, True
         self.page.setEnabled(True)
         self.setCurrentWidget(self.page)
         self.draw()

@@ -36,7 +36,7 @@ def draw_ranking(plot: Plot, findings: Sequence[Ranked], cases: Dataset) -> int:
     colours, titles, rows = plot.colours, class_titles(cases), []
     key = [Entry("Beats chance", colours.accent), Entry("Does not", tint(colours.muted, 0.3))]
     for one in findings:
-        line = f"{titles[one.label]}: {wording.of_rates(one.best.rule)}" if one.best else ""
+        line = f"“{titles[one.label]}”: {wording.of_rates(one.best.rule)}" if one.best else ""
         bars = [(one.youden, key[not one.informative].colour)]
         rows.append(BarRow(one.finding.name, one.verdict.label, line, bars, one.best.chance if one.best else None))
     return _draw(plot, rows, YOUDEN_AXIS, [*key, Entry("Chance level", colours.text, "|")])
