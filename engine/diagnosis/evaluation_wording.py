@@ -1,5 +1,7 @@
 """A validation in sentences and rows of text, the same in the window, the report and the command line."""
 
+from collections.abc import Iterable
+
 import numpy as np
 
 from engine.diagnosis.differences import TableDifference
@@ -10,10 +12,10 @@ from engine.words import counted, listed, percent
 
 Rows = list[list[str]]  # the first is the header
 CURVES = (
-    "ROC: the nearer the top left corner, the better. Calibration: points on the dashed line came true as often as "
-    "stated. Decision curve: Lacuna helps at the thresholds where its line is above acting for all (dashed) and for "
-    "none."
+    "Left: the nearer the top left corner, the better. Middle: points on the dashed line came true as often as "
+    "stated. Right: Lacuna helps at the thresholds where its line is above acting for all (dashed) and for none."
 )
+_AUC_GRADES = ((0.9, "very well"), (0.8, "well"), (0.7, "fairly"))
 _ENOUGH_EVENTS = 100  # the usual least for a validation, with the diagnosis and without
 MEANINGS = (
     "In brackets: the 95% interval. AUC: how often a patient with the diagnosis gets a higher probability than one "
@@ -59,18 +61,21 @@ def external_lead(result: ExternalValidation) -> str:
 def of_diagnosis(name: str, risks: Risks) -> str:
     if not min(risks.patients):
         return f"{'Every' if risks.patients[0] else 'No'} patient here has “{name}”, so it cannot be judged."
-    auc, few = risks.auc, min(risks.patients)
-    grade = (
-        "very well" if auc.value >= 0.9 else "well" if auc.value >= 0.8 else "fairly" if auc.value >= 0.7 else "poorly"
-    )
-    if auc.low <= 0.5 or few < 5:
-        grade = "not clearly better than chance"
+    few = min(risks.patients)
     side = "with" if few == risks.patients[0] else "without"
     rough = f" With only {counted(few, 'patient')} {side} it, these figures are rough." if few < _ENOUGH_EVENTS else ""
-    return f"It tells “{name}” from the rest {grade}: AUC {figure(auc)}. {of_calibration(risks)}{rough}"
+    return f"It tells “{name}” from the rest {how_well(risks)}. Its probabilities {_bias(risks)}.{rough}"
 
 
-def of_calibration(risks: Risks) -> str:
+def how_well(risks: Risks) -> str:
+    """The AUC in words."""
+    auc = risks.auc
+    if auc.low <= 0.5 or min(risks.patients) < 5:
+        return "not clearly better than chance"
+    return next((words for least, words in _AUC_GRADES if auc.value >= least), "poorly")
+
+
+def _bias(risks: Risks) -> str:
     found, faults = risks.calibration, []
     if found.in_the_large.low > 0 or found.in_the_large.high < 0:
         stated, observed = percent(float(risks.stated.mean())), percent(float(risks.truth.mean()))
@@ -78,7 +83,7 @@ def of_calibration(risks: Risks) -> str:
         faults.append(f"too {way} (on average {stated}, where {observed} had it)")
     if found.slope.high < 1 or found.slope.low > 1:
         faults.append("too sure" if found.slope.high < 1 else "too cautious")
-    return f"Its probabilities are {listed(faults)}." if faults else "Its probabilities show no clear bias."
+    return f"are {listed(faults)}" if faults else "show no clear bias"
 
 
 def of_threshold(name: str, at: AtThreshold) -> str:
@@ -103,9 +108,22 @@ def threshold_rows(at: AtThreshold) -> Rows:
     ]
 
 
+def _cases(risks: Risks) -> str:
+    return f"{risks.truth.sum():,} of {len(risks.truth):,}"
+
+
+def verdict_rows(heading: str, titled: Iterable[tuple[str, Risks]]) -> Rows:
+    """What `diagnosis_rows` and `group_rows` give in figures."""
+    rows = [[heading, "Cases", "Told from the rest", "The probabilities"]]
+    for title, risks in titled:
+        verdicts = [how_well(risks), _bias(risks)] if min(risks.patients) else ["cannot be judged", ""]
+        rows.append([title, _cases(risks), *verdicts])
+    return rows
+
+
 def _measures(risks: Risks) -> list[str]:
-    found, cases = risks.calibration, f"{risks.truth.sum():,} of {len(risks.truth):,}"
-    return [cases, figure(risks.auc), figure(risks.brier, 3), figure(found.slope), figure(found.intercept)]
+    found = risks.calibration
+    return [_cases(risks), figure(risks.auc), figure(risks.brier, 3), figure(found.slope), figure(found.intercept)]
 
 
 _MEASURES = ["Cases", "AUC", "Brier score", "Calibration slope", "Calibration intercept"]
@@ -151,9 +169,8 @@ def of_update(result: ExternalValidation) -> str:
     if not (update := result.update):
         return f"Recalibrating needs {FEWEST_TO_RECALIBRATE} new patients, ten of them without the commonest diagnosis."
     before, after = update.before, update.evaluation
-    verdict = "helps" if update.helps else "gains nothing"
+    verdict = "brings the probabilities closer to the truth" if update.helps else "gains nothing"
     return (
-        f"Recalibrating to the other table {verdict}: tried on patients held out of it, the Brier score over all "
-        f"diagnoses goes from {before.brier.value:.3f} to {after.brier.value:.3f}, and the first choice is right in "
-        f"{after.accuracy.percent} against {before.accuracy.percent}."
+        f"Recalibrating to the other table {verdict}. In patients set aside as a test, the first choice is then right "
+        f"in {after.accuracy.percent}, against {before.accuracy.percent} now."
     )

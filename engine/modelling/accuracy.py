@@ -49,5 +49,5 @@ class Accuracy:
         found = listed([f"{percent(self.found[place])} of “{self.classes[place]}”" for place in worst_first], 6)
         return (
             f"Always naming “{self.classes[sizes.argmax()]}” would be right in {percent(self.base_rate)}. "
-            f"It found {found}."
+            f"Lacuna found {found}."
         )

@@ -162,7 +162,9 @@ def _update(result: ExternalValidation) -> Iterator[Block]:
         found, names = update.recalibration, result.evaluation.names
         yield Text(
             f"The updated log odds are {found.slope:.2f} times the model's log likelihood ratio, plus each diagnosis's "
-            "offset and the log of its share. Each patient below was recalibrated by the other four fifths."
+            "offset and the log of its share. Each patient below was recalibrated by the other four fifths. The Brier "
+            f"score over all diagnoses goes from {update.before.brier.value:.3f} to "
+            f"{update.evaluation.brier.value:.3f}."
         )
         rows = zip(words.diagnosis_rows(replace(update.evaluation, names=names))[1:], found.offsets, strict=True)
         header = [*words.diagnosis_rows(result.evaluation)[0], "Offset"]

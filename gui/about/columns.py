@@ -52,9 +52,10 @@ class ColumnList(QListWidget):
     def __init__(self, columns: Sequence[Column]) -> None:
         super().__init__()
         self.setUniformItemSizes(True)
+        self.setSpacing(2)
         self.setAccessibleName("Columns")
         self.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
-        self.setMinimumHeight(min(340, 60 + 20 * len(columns)))
+        self.setMinimumHeight(min(280, 60 + 20 * len(columns)))
         self.search = named(QLineEdit(placeholderText="Find a column", clearButtonEnabled=True), "Find a column")
         self.search.textChanged.connect(self._narrow)
         self.items_by_id: dict[int | None, QListWidgetItem] = {}

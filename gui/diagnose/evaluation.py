@@ -11,13 +11,18 @@ from engine.modelling.performance import Risks
 from gui.diagnose.parts import Choice, card
 from gui.theme import theme
 from gui.widgets import STRETCH, delay, grow, label, named, row, stack
+from gui.widgets.details import FoldedDetails
 from gui.widgets.tables import ResultTable
 from gui.workspace import Workspace
 
 if TYPE_CHECKING:
     from gui.plots import Plot
 
-_PLOTS = {"ROC curve": "Telling apart (ROC)", "Calibration": "Calibration", "Decision curve": "Decision curve"}
+_PLOTS = {
+    "ROC curve": "Does it tell them apart?",
+    "Calibration": "Does 30% mean 30%?",
+    "Decision curve": "Does acting on it help?",
+}
 
 
 class EvaluationView(QWidget):
@@ -44,6 +49,16 @@ class EvaluationView(QWidget):
             ResultTable("The same at the threshold", 14),
         )
         self.by_diagnosis = ResultTable("Each diagnosis against the rest", 20)
+        self.group_figures, self.diagnosis_figures = (
+            ResultTable("Figures by sex and age", 14),
+            ResultTable("Figures by diagnosis", 20),
+        )
+        self.details = FoldedDetails(
+            "AUC, Brier score and calibration",
+            self.diagnosis_figures,
+            self.group_figures,
+            label(words.MEANINGS, "muted"),
+        )
         self.by_diagnosis.row_chosen.connect(self._choose)
         self._places = [stack(label(title, "muted"), spacing=2) for title in _PLOTS.values()]
         self._no_groups = label("This table has no column for sex or age.", "muted")
@@ -55,10 +70,9 @@ class EvaluationView(QWidget):
         self.setLayout(
             stack(
                 card(choices, self.sentence, row(grow(pictures, 7), grow(beside, 3), spacing=14)),
-                card(
-                    "By sex and age", self._no_groups, self.by_group, self.by_group_at, label(words.MEANINGS, "muted")
-                ),
+                card("By sex and age", self._no_groups, self.by_group, self.by_group_at),
                 card("Each diagnosis against the rest", self.by_diagnosis),
+                self.details,
                 spacing=10,
             )
         )
@@ -70,7 +84,8 @@ class EvaluationView(QWidget):
         self.diagnosis.clear()
         self.diagnosis.addItems(names)
         self.diagnosis.setCurrentIndex(names.index(former) if former in names else evaluation.featured)
-        self.by_diagnosis.set_rows(words.diagnosis_rows(evaluation))
+        self.by_diagnosis.set_rows(words.verdict_rows("Diagnosis", zip(names, evaluation.risks, strict=True)))
+        self.diagnosis_figures.set_rows(words.diagnosis_rows(evaluation))
         self._show_diagnosis()
 
     def _choose(self, diagnosis: int) -> None:
@@ -85,7 +100,8 @@ class EvaluationView(QWidget):
         self.group.addItems(list(self._groups))
         self.group.setCurrentText(former)
         self._no_groups.setVisible(not self._evaluation.subgroups)
-        self.by_group.set_rows(words.group_rows(self._groups))
+        self.by_group.set_rows(words.verdict_rows("Patients", self._groups.items()))
+        self.group_figures.set_rows(words.group_rows(self._groups))
         self._show_groups_at_threshold()
         self._draw()
 

@@ -13,15 +13,19 @@ from gui.diagnose.parts import Choice, card
 from gui.diagnose.result_page import ResultPage
 from gui.theme import theme
 from gui.widgets import STRETCH, button, grow, holder, label, row, stack
+from gui.widgets.details import FoldedDetails
 from gui.widgets.tables import ResultTable
 
 if TYPE_CHECKING:
     from gui.plots import Plot
 
 _METHOD = (
-    "In five checks, some patients were diagnosed from findings chosen without them. “As good” means that the "
-    "rate of right first choices is within {:.0%}, the mean sensitivity within {:.0%} and the mean AUC within {:.2f}. "
-    "A finding that few checks chose again can likely be replaced by another."
+    "In five checks, some patients were diagnosed from findings chosen without them. A finding that few checks chose "
+    "again can likely be replaced by another."
+)
+_AS_GOOD = (
+    "The rate of right first choices is within {:.0%}, the mean sensitivity within {:.0%} and the mean AUC within "
+    "{:.2f}."
 ).format(*TOLERANCES)
 
 
@@ -38,10 +42,9 @@ class FewestPage(ResultPage):
         self.use_all = button("Use all findings again", lambda: self.workspace.edit("Use all findings", use_all_again))
         self.findings, self.figures = ResultTable("The findings", 20), ResultTable("Held-out accuracy", 3)
         self._plot_place = stack()
-        listing = card("The findings", self.findings, self.figures, STRETCH)
-        picture = card(
-            "Right answers by the number of findings (dashed: all)", self._plot_place, label(_METHOD, "muted"), STRETCH
-        )
+        self.details = FoldedDetails("what counts as good as all", label(_AS_GOOD, "muted"), self.figures)
+        listing = card("The findings", self.findings, label(_METHOD, "muted"), self.details, STRETCH)
+        picture = card("Right answers by the number of findings (dashed: all)", self._plot_place, STRETCH)
         self._cards = holder(row(grow(picture), grow(listing), spacing=10))
         self.set_content(
             stack(self.lead, row(self.sizes, self.use, self.use_all, STRETCH), self._cards, STRETCH, margin=10)
@@ -54,13 +57,13 @@ class FewestPage(ResultPage):
             names = [column.name.replace("_", " ") for column in model.cases.findings]
             self._show_parts(None, is_in_use=True)
             self.lead.setText(
-                f"Diagnose now uses only {listed(names, 20)}. With their choice held out, the first answer was right "
-                f"in {percent(chosen.accuracy)}."
+                f"Diagnose now uses only {listed(names, 20)}. In patients set aside as a test, the first choice was "
+                f"right in {percent(chosen.accuracy)}."
             )
             self.setCurrentWidget(self.content)
         else:
             self.run(
-                "Trying ever larger sets of findings on cases held out", partial(fewest_findings, model), self._show
+                "Trying ever larger sets of findings on cases set aside", partial(fewest_findings, model), self._show
             )
 
     @property
@@ -96,7 +99,7 @@ class FewestPage(ResultPage):
         self.lead.setText(
             f"{'' if found.smallest else 'No smaller set that was tried does as well as all. '}"
             f"With {len(self.chosen.findings)} of the {found.offered:,} findings the first choice is right in "
-            f"{few.accuracy.percent}, against {every.accuracy.percent} with all, in patients held out of the choice."
+            f"{few.accuracy.percent}, against {every.accuracy.percent} with all, in patients set aside as a test."
         )
         rows = zip(self.chosen.findings, self.chosen.chosen_in, strict=True)
         self.findings.set_rows(

@@ -4,6 +4,7 @@ from collections.abc import Callable
 
 from engine.diagnosis.aid import Aid
 from engine.diagnosis.evaluation import featured
+from engine.diagnosis.evaluation_wording import MEANINGS
 from engine.diagnosis.model import Model
 from engine.diagnosis.points import wording
 from engine.diagnosis.points.checking import CheckedScore, checked_score
@@ -18,6 +19,7 @@ from gui.diagnose.result_page import ResultPage
 from gui.printing.layout import Page, lay_out
 from gui.printing.paper import ask_to_print, ask_to_save_pdf
 from gui.widgets import STRETCH, button, grow, holder, label, row, stack
+from gui.widgets.details import FoldedDetails
 from gui.widgets.tables import ResultTable, Styled
 
 Found = tuple[CheckedScore, Risks, Risks]  # with its held-out risks and the full model's
@@ -37,7 +39,8 @@ class ScorePage(ResultPage):
         self.pdf = button("Save the card as PDF…", self._save_pdf, "file-pdf-box")
         points = card("1. Add up the points", self.points, label(wording.UNKNOWNS, "muted"), STRETCH)
         risks = card("2. Read the risk", self.risks)
-        accuracy = card("How well it does", self.accuracy, self.came_true, self._basis, STRETCH)
+        self.details = FoldedDetails("AUC and Brier score", self.accuracy, label(MEANINGS, "muted"))
+        accuracy = card("How the risks came true", self.came_true, self._basis, self.details, STRETCH)
         self._cards = holder(row(grow(points), grow(stack(risks, grow(accuracy), spacing=10)), spacing=10))
         choice = row(label("A score for", wrap=False), self.diagnosis, label("against the rest", wrap=False))
         self.set_content(stack(self.lead, row(choice, STRETCH, self.print, self.pdf), self._cards, STRETCH, margin=10))
@@ -58,7 +61,7 @@ class ScorePage(ResultPage):
             held, chances = held_out_chances(model, progress.part(0.8, 1))
             return checked, *checked.beside(held.rows, chances[:, diagnosis])
 
-        self.run("Making a score and checking it on cases held out", work, self._show)
+        self.run("Making a score and checking it on cases set aside", work, self._show)
 
     def _show(self, found: Found | str) -> None:
         self.lead.setText(found if isinstance(found, str) else wording.lead(*found))

@@ -3,6 +3,7 @@
 from PySide6.QtCore import QTimer
 from PySide6.QtWidgets import QSizePolicy, QStatusBar
 
+from engine.files.aid_signature import has_aid
 from engine.filling.accept import count_by_grade
 from engine.filling.settings import FillSettings
 from engine.table.fill_methods import DEFAULT_METHOD
@@ -57,6 +58,8 @@ class StatusBar(QStatusBar):
         if (counts := self._workspace.questions.head_count) is None:
             return []
         patients, visits = counts
+        if not patients and has_aid(self._workspace.table):
+            return ["Patients join your table once you confirm their diagnosis."]
         if not patients:
             return ["The table holds no patient yet."]
         return [counted(patients, "patient") + (f" with {counted(visits, 'visit')}." if visits > patients else ".")]

@@ -112,6 +112,6 @@ def _track_record(summary: CaseSummary, predictor: Predictor, held: OutOfFold, p
     return (
         f"Of {counted(len(cases), 'past case')}, each diagnosed without that patient, the first choice was right in "
         f"{percent(accuracy.correct)}. Always naming “{cases.classes[sizes.argmax()]}” would be right in "
-        f"{percent(accuracy.base_rate)}. It found {listed(found, len(found))}."
+        f"{percent(accuracy.base_rate)}. The aid found {listed(found, len(found))}."
         f"{'' if predictor.blend.is_informative else ' ' + UNINFORMATIVE}{rare}"
     )

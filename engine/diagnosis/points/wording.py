@@ -4,7 +4,7 @@ import numpy as np
 
 from engine.clinical.disclosure import FEWEST_PATIENTS
 from engine.diagnosis.evaluation import stretches
-from engine.diagnosis.evaluation_wording import Rows, figure
+from engine.diagnosis.evaluation_wording import Rows, figure, how_well
 from engine.diagnosis.points.checking import CheckedScore
 from engine.diagnosis.points.score import PointsScore
 from engine.modelling.performance import Risks, Z
@@ -31,8 +31,8 @@ def lead(checked: CheckedScore, own: Risks, full: Risks) -> str:
     gap = full.auc.value - own.auc.value
     how = "as well as" if gap < 0.005 else "nearly as well as" if gap <= _AS_GOOD else "less well than"
     return (
-        f"A score of {counted(len(checked.score.items), 'finding')} tells “{checked.name}” from the rest {how} "
-        f"the full model: AUC {own.auc.value:.2f} against {full.auc.value:.2f}, in patients that neither had seen."
+        f"A score of {counted(len(checked.score.items), 'finding')} tells “{checked.name}” from the rest "
+        f"{how_well(own)} in patients that it had not seen. It does {how} Lacuna with all findings."
     )
 
 
@@ -48,11 +48,11 @@ def basis(checked: CheckedScore) -> str:
 
 def point_rows(score: PointsScore) -> Rows:
     rows = [
-        ["" if at else item.title, str(points), answer]
+        ["" if at else item.title, answer, str(points)]
         for item in score.items
         for at, (answer, points) in enumerate(item.lines())
     ]
-    return [["Finding", "Points", "Answer"], *rows]
+    return [["Finding", "Answer", "Points"], *rows]
 
 
 def risk_rows(score: PointsScore, across: int) -> Rows:
@@ -76,7 +76,7 @@ def came_true_rows(held_out: Risks) -> Rows:
     for at, title in enumerate(stretches([f"{cut:.0%}" for cut in _RISK_GROUPS])):
         if len(np.unique(held_out.clusters[own := groups == at])) >= FEWEST_PATIENTS:
             rows.append([title, f"{own.sum():,}", str(held_out.rate(held_out.truth, own))])
-    return [["Stated risk, held out", "Cases", "Had it (95% interval)"], *rows]
+    return [["Stated risk", "Cases", "Had it (95% interval)"], *rows]
 
 
 def accuracy_rows(own: Risks, full: Risks) -> Rows:
