@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 import numpy as np
 
 from engine.table import Mark, Table
-from engine.table.annotations import COMMENTS, HEADER, HIDDEN_ROWS, packed_ids
+from engine.table.annotations import COMMENTS, HEADER, HIDDEN_ROWS, UNSURE_STRIKES, packed_ids
 from engine.table.edits import change_settings
 from engine.table.splitting import parts_of
 
@@ -17,6 +17,7 @@ class Annotations:
     comments: dict[str, dict[int, str]] = field(default_factory=dict)
     struck: dict[str, list[int]] = field(default_factory=dict)
     hidden_rows: list[int] = field(default_factory=list)
+    are_strikes_sure: bool = True
 
     def added_to(self, table: Table) -> Table:
         comments = {}
@@ -28,6 +29,8 @@ class Annotations:
                     rows = np.array(struck)
                     rows = rows[~marked.gaps[rows] & (marked.marks[rows] == Mark.NONE.value)]
                     table = table.with_columns(marked.with_marks(rows, Mark.STRUCK))
+        if not self.are_strikes_sure:
+            table = change_settings(table, **{UNSURE_STRIKES: True})
         if self.hidden_rows:
             table = change_settings(table, **{HIDDEN_ROWS: packed_ids(table.row_ids[self.hidden_rows])})
         return change_settings(table, **{COMMENTS: comments}) if comments else table

@@ -7,6 +7,7 @@ import zlib
 from collections.abc import Iterator
 from dataclasses import replace
 from datetime import date, datetime, time, timedelta
+from functools import cache
 from pathlib import Path
 from typing import Any, BinaryIO
 from xml.etree.ElementTree import ParseError
@@ -21,7 +22,8 @@ from engine.files.annotations import Annotations
 from engine.files.fields import number_text
 from engine.files.layout import NoTable, SheetLayout, find_layout
 from engine.files.markup import markup_of
-from engine.files.markup.sheet_markup import SheetMarkup
+from engine.files.markup.conditional_strikes import struck_by
+from engine.files.markup.sheet_markup import Address, SheetMarkup
 from engine.files.options import ReadOptions
 from engine.files.raw_table import RawTable, raw_table_of
 from engine.files.sheet import Sheet, sheet_of
@@ -129,10 +131,16 @@ def _cells(source: RawTable) -> int:
 
 def _source(tab: calamine.CalamineSheet, markup: SheetMarkup, options: ReadOptions, progress: Progress) -> RawTable:
     height, left, durations = tab.total_height + 1, tab.start[1] if tab.start else 0, set[int]()
+    corrected = markup.settle_runs()
     sheet = sheet_of(
-        _rows(tab, markup, durations),
+        _corrected(_rows(tab, markup, durations), corrected, left),
         lambda done: progress.report(0.4 + 0.6 * min(done / height, 1), "Reading the workbook"),
     )
+    are_strikes_sure = True
+    for rule in markup.strike_rules:
+        struck, is_followed = struck_by(rule, sheet, left)
+        are_strikes_sure &= is_followed or not struck.any()
+        markup.struck += [(row, left + column) for row, column in np.argwhere(struck).tolist()]
     for (top, first), (_, last) in markup.merged:
         if left <= first < last:
             sheet.spans.setdefault(top, []).append(range(first - left, last - left + 1))
@@ -146,11 +154,23 @@ def _source(tab: calamine.CalamineSheet, markup: SheetMarkup, options: ReadOptio
         is_hidden = any(left + position in some for some in markup.hidden_columns)
         source.columns[place] = replace(raw, spec=replace(raw.spec, hidden=is_hidden, notation=notation))
     source.annotations = _annotations(markup, layout, left)
+    source.annotations.are_strikes_sure = are_strikes_sure
+    if corrected:
+        source.notes.append(
+            f"Read without the part that is struck out, which a comment keeps: {counted(len(corrected), 'cell')}, "
+            f"such as “{next(iter(corrected.values()))[:40]}”."
+        )
     if kept := sum(map(len, source.annotations.comments.values())):
         source.notes.append(f"Kept with their cells, but never exported or shared: {counted(kept, 'comment')}.")
     if lost := len(markup.comments) - kept:
         source.notes.append(f"Left out: {counted(lost, 'comment')} on cells outside the table.")
     return source
+
+
+def _corrected(rows: Iterator[list[str]], texts: dict[Address, str], left: int) -> Iterator[list[str]]:
+    numbers = {row for row, _ in texts}
+    for number, row in enumerate(rows):
+        yield [texts.get((number, at), cell) for at, cell in enumerate(row, left)] if number in numbers else row
 
 
 def _annotations(markup: SheetMarkup, layout: SheetLayout, left: int) -> Annotations:
@@ -191,7 +211,9 @@ def _rows(
         return
     spelled: dict[float, str] = {}
     left, formatted = tab.start[1], markup.formatted if markup else {}
-    formats = [(column - left, spell, set(numbers)) for (column, spell), numbers in formatted.items() if column >= left]
+    formats = [
+        (column - left, cache(spell), set(rows)) for (column, spell), rows in formatted.items() if column >= left
+    ]
 
     def other_text(cell: Any, row: list[Any]) -> str:
         if type(cell) is timedelta and durations is not None:

@@ -10,6 +10,7 @@ from engine.table.table import Table
 
 COMMENTS = "comments"  # in a table's settings: by column id, then by row id or HEADER
 HIDDEN_ROWS = "hidden_rows"  # likewise: a bit for each row id, in hexadecimal
+UNSURE_STRIKES = "unsure_strikes"  # likewise: all cells under a rule that could not be followed count as struck out
 HEADER = -1
 
 

@@ -78,6 +78,7 @@ def test_each_format_gives_the_same(tmp_path, suffix):
         "comments": {"Discharge Hb": {0: COMMENT}},
         "struck": {"Admission CRP": [2]},
         "hidden_rows": [3],
+        "are_strikes_sure": True,
     }
 
 

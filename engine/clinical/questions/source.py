@@ -8,7 +8,7 @@ import numpy as np
 from engine.clinical.design.statements import quoted
 from engine.clinical.question import Answer, Question
 from engine.table import Column, Mark, Table
-from engine.table.annotations import HIDDEN_ROWS, hidden_rows, struck_rows, with_struck_emptied
+from engine.table.annotations import HIDDEN_ROWS, UNSURE_STRIKES, hidden_rows, struck_rows, with_struck_emptied
 from engine.table.edits import change_spec, delete_rows, mark_not_applicable
 from engine.words import counted
 
@@ -49,8 +49,19 @@ def _without_hidden_rows(table: Table) -> Table:
 def _about_struck(table: Table, columns: list[Column]) -> Question:
     first = next((column for column in columns if column.spec.role.is_studied), columns[0])
     row, cells = struck_rows(first)[0], np.concatenate([struck_rows(column) for column in columns])
+    ids = (first.id, *(column.id for column in columns if column is not first))
+    if table.settings.get(UNSURE_STRIKES):
+        return Question(
+            ids,
+            "struck out",
+            f"The workbook strikes out cells of {quoted(columns, 3)} by conditional formatting that Lacuna cannot "
+            f"follow. Any of {counted(len(cells), 'value')} may be struck out, so they are neither used nor filled.",
+            "Shall they be used? First empty those that the workbook shows struck out, if they are wrong.",
+            {"keep": Answer("Yes, use them", _with_struck_used), "unused": Answer("No, leave them unused")},
+            np.unique(cells),
+        )
     return Question(
-        (first.id, *(column.id for column in columns if column is not first)),
+        ids,
         "struck out",
         f"The workbook has {counted(len(cells), 'struck-out value')}, such as {first.text(row).strip()[:40]} in "
         f"“{first.name}” for {table.patient(row)}. They are kept, but neither used nor filled.",

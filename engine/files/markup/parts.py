@@ -2,10 +2,15 @@
 
 import posixpath
 import re
+from collections.abc import Iterator
 from html import unescape
 from xml.etree.ElementTree import fromstring
 from zipfile import ZipFile
 
+from engine.files.markup.conditional_strikes import Area
+from engine.files.workbook_size import column_number
+
+_AREA = re.compile(r"(?<![\w'])\$?([A-Z]+)\$?(\d+)(?::(?:[^:.]*\.)?\$?([A-Z]+)\$?(\d+))?(?!\S)")
 _ATTRIBUTE = re.compile(r"""([\w-]+)=(?:"([^"]*)"|'([^']*)')""")
 
 
@@ -16,6 +21,24 @@ def attributes_in(tag: bytes) -> dict[str, str]:
 
 def whole(text: str | None, default: int = 0) -> int:
     return int(text) if text and text.isdecimal() else default
+
+
+def areas_in(text: str) -> list[Area]:
+    """Of "A2:B7 D2", or "Ward.A2:Ward.B7"."""
+    corners = ((a, b, c or a, d or b) for a, b, c, d in _AREA.findall(re.sub("'[^']*'", "", text)))
+    return [
+        (range(int(top) - 1, int(bottom)), range(column_number(left.encode()) - 1, column_number(right.encode())))
+        for left, top, right, bottom in corners
+    ]
+
+
+def rows_whole(blocks: Iterator[bytes], end_of_row: bytes) -> Iterator[bytes]:
+    """So that no cell is cut in two."""
+    rest = b""
+    for block in blocks:
+        rows, end, rest = (rest + block).rpartition(end_of_row)
+        yield rows + end
+    yield rest
 
 
 def linked_parts(package: ZipFile, part: str) -> dict[str, tuple[str, str]]:
