@@ -94,7 +94,8 @@ class Chain:
         for index, equation in enumerate(self.equations):
             absent[slice(None) if equation.is_derived else equation.wanted, index] = False
         flagged = np.flatnonzero(absent.any(0))
-        matrix = np.column_stack([self.encoder(self.data.values), absent[:, flagged], np.ones(len(absent))])
+        coded = self.encoder(self.data.values, np.float32)
+        matrix = np.column_stack([coded, absent[:, flagged], np.ones(len(absent), np.float32)])
         owners = np.concatenate([self.encoder.owners, flagged, [-1]])
         return np.ascontiguousarray(np.nan_to_num(matrix, copy=False)), owners
 

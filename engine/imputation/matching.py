@@ -24,12 +24,14 @@ def match(
     """
     # Equal predictions must be matched at random, or one donor would serve them all.
     donors, recipients = (scores + 1e-6 * rng.random(len(scores)) for scores in (donors, recipients))
-    served = np.bincount(donor_groups, minlength=recipient_groups.max() + 1)[recipient_groups] >= FEWEST_IN_GROUP
-    chosen = np.empty((count, len(recipients)), np.intp)
-    for some, grouped in ((served, 1), (~served, 0)):
-        if some.any():
-            groups = grouped * donor_groups, grouped * recipient_groups[some]
-            chosen[:, some] = _near(donors, weights, recipients[some], groups, rng, reach, count)
+    sizes = np.bincount(donor_groups, minlength=recipient_groups.max() + 1)
+    served, chosen = sizes[recipient_groups] >= FEWEST_IN_GROUP, np.empty((count, len(recipients)), np.intp)
+    if served.any():
+        groups = donor_groups, recipient_groups[served], sizes
+        chosen[:, served] = _near(donors, weights, recipients[served], groups, rng, reach, count)
+    if not served.all():
+        as_one = 0, 0 * recipient_groups[~served], [len(donors)]
+        chosen[:, ~served] = _near(donors, weights, recipients[~served], as_one, rng, reach, count)
     return chosen
 
 
@@ -42,17 +44,27 @@ def _near(
     reach: float,
     count: int,
 ) -> np.ndarray:
-    donor_groups, recipient_groups = groups
-    # Donors stand in one line, group after group, each taking up as much of it as it weighs.
-    spacing = 1 + max(donors.max(), recipients.max()) - min(donors.min(), recipients.min())
-    keys = donors + spacing * donor_groups
-    order = np.argsort(keys)
-    line = np.concatenate([[0], np.cumsum(weights[order])])
-    edges = np.concatenate([[0], np.cumsum(np.bincount(donor_groups))])
-    sought = recipients + spacing * recipient_groups
-    turn = np.argsort(sought)  # searching in rising order is several times quicker
+    """Donors stand in one line, group after group, each taking up as much of it as it weighs."""
+    donor_groups, recipient_groups, sizes = groups
+    least = min(donors.min(), recipients.min())
+    spacing = 1 + max(donors.max(), recipients.max()) - least
+    # With its position in the last bits of each key, a plain sort does for an argsort, which is slow on long arrays.
+    bits = max(len(donors), len(recipients)).bit_length()
+    scale, positions = 2.0 ** (62 - bits) / (spacing * len(sizes)), (1 << bits) - 1
+
+    def sorted_keys(scores: np.ndarray, own_groups: np.ndarray) -> np.ndarray:
+        keys = ((scores - least + spacing * own_groups) * scale).astype(np.int64)
+        keys <<= bits
+        keys |= np.arange(len(keys))
+        keys.sort()
+        return keys
+
+    keys, sought = sorted_keys(donors, donor_groups), sorted_keys(recipients, recipient_groups)
+    order, turn = keys & positions, sought & positions  # searching in rising order is several times quicker
+    line, edges = np.zeros(len(keys) + 1), np.concatenate([[0], np.cumsum(sizes)])
+    np.cumsum(weights[order], out=line[1:])
     first, last = edges[recipient_groups[turn]], edges[recipient_groups[turn] + 1]
-    place = line[np.searchsorted(keys[order], sought[turn])]
+    place = line[np.searchsorted(keys, sought)]
     low, high = np.maximum(place - reach, line[first]), np.minimum(place + reach, line[last])
     spot = low + (high - low) * rng.random((count, len(recipients)))
     chosen = np.empty((count, len(recipients)), np.intp)

@@ -2,15 +2,20 @@
 
 import numpy as np
 
+from engine.arrays import slices
 from engine.modelling.regression import ridge_slopes
 
 RIDGE = 0.5  # in patients: enough to settle collinear predictors, too little to weaken a relation
 _BETWEEN = 0.1  # in patients: how much a centre's mean counts toward the slopes
+_BLOCK = 1024  # rows that stay in the processor's cache
 _FEWEST_IN_ARM, _CASES_PER_ARM_SLOPE, _MOST_ARM_SLOPES = 30, 15, 8
 
 
 class Predictors:
-    """`matrix`: rows × terms, the intercept last. `centres` and `arms` hold a number from 0 for each row."""
+    """`matrix`: rows × terms, the intercept last. `centres` and `arms` hold a number from 0 for each row.
+
+    Each regression reads the whole matrix, so that is in single precision. Sums over rows are in double.
+    """
 
     def __init__(
         self, matrix: np.ndarray, centres: np.ndarray | None, arms: np.ndarray | None, rng: np.random.Generator
@@ -24,16 +29,16 @@ class Predictors:
 
     def gram_of(self, rows: np.ndarray) -> np.ndarray:
         gram = np.zeros((self.matrix.shape[1],) * 2)
-        for start in range(0, len(rows), 4096):  # pieces that stay in the processor's cache
-            some = rows[start : start + 4096]
-            weighted = self.matrix.take(some, axis=0)
+        for start in range(0, len(rows), _BLOCK):
+            some = rows[start : start + _BLOCK]
+            weighted = self.matrix.take(some, axis=0).astype(float)
             weighted *= np.sqrt(self.weights[some])[:, None]
             gram += weighted.T @ weighted
         return gram
 
     def replace(self, term: int, values: np.ndarray) -> None:
         self.matrix[:, term] = values
-        self.gram[term] = self.gram[:, term] = (self.weights * values) @ self.matrix
+        self.gram[term] = self.gram[:, term] = np.einsum("r,rt->t", self.weights * self.matrix[:, term], self.matrix)
 
     def expected(
         self, gram: np.ndarray, pool: np.ndarray, terms: np.ndarray, target: int, by_arm: bool = True
@@ -44,10 +49,10 @@ class Predictors:
         """
         if self._centres is not None:
             gram = gram - self._between(pool, self._centres)
-        slopes = np.zeros(len(gram))
+        slopes = np.zeros(len(gram), self.matrix.dtype)
         penalties = RIDGE * (terms < len(gram) - 1) + 1e-9  # none on the intercept
         slopes[terms] = ridge_slopes(gram[terms[:, None], terms], gram[terms, target], penalties)
-        expected = self.matrix @ slopes
+        expected = (self.matrix @ slopes).astype(float)
         if self._centres is not None:
             errors = self.matrix[pool, target] - expected[pool]
             expected += drawn_levels(self._centres[pool], errors, self._centres.max() + 1, self._rng)[self._centres]
@@ -58,12 +63,15 @@ class Predictors:
     def with_tail_slopes(self, expected: np.ndarray, pool: np.ndarray, target: int) -> np.ndarray:
         """Refit the predictions with a slope for each tail, where a skewed finding leaves the line. Shape: rows."""
         centred = expected - expected.mean()
-        knot = centred.std()
-        tails = np.maximum(centred - knot, 0), np.minimum(centred + knot, 0)
-        basis = np.stack([np.ones(len(centred)), centred, *tails])
-        seen = basis.take(pool, axis=1)
-        weighted, errors = seen * self.weights[pool], self.matrix[pool, target] - expected[pool]
-        return expected + ridge_slopes(weighted @ seen.T, weighted @ errors, np.full(4, RIDGE)) @ basis
+        knot, gram = centred.std(), np.zeros((5, 5))
+        for part in slices(len(pool), 8 * _BLOCK):
+            rows = pool[part]
+            own, errors = centred[rows], self.matrix[rows, target] - expected[rows]
+            seen = np.stack([np.ones(len(own)), own, np.maximum(own - knot, 0), np.minimum(own + knot, 0), errors])
+            gram += (seen * self.weights[rows]) @ seen.T
+        level, slope, upper, lower = ridge_slopes(gram[:4, :4], gram[:4, 4], np.full(4, RIDGE))
+        tails = upper * np.maximum(centred - knot, 0) + lower * np.minimum(centred + knot, 0)
+        return expected + level + slope * centred + tails
 
     def _between(self, pool: np.ndarray, centres: np.ndarray) -> np.ndarray:
         """The part of the pool's cross-products that lies between centres."""
