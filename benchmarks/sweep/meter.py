@@ -29,7 +29,7 @@ class Meter:
         self._clock = time.process_time if by_cpu else time.perf_counter
         self._stall = self._cancel = (0, "")
         self._tick, self._seen = _clocks(), ""
-        self._last_look, self._own = {}, threading.local()
+        self._last_look, self._working, self._own = {}, {}, threading.local()
         self._timer = QTimer(interval=5, timerType=Qt.TimerType.PreciseTimer)
         self._timer.timeout.connect(self._note_tick)
         self._timer.start()
@@ -65,21 +65,24 @@ class Meter:
         """
         Path("/proc/self/clear_refs").write_text("5")  # forgets the peak so far
         self._stall = self._cancel = (0, "")
-        durations = []
+        durations, own = [], []
         for _ in range(times):
             prepare()
             QApplication.processEvents()
-            start, self._tick, self._seen = self._clock(), _clocks(), ""
+            start, self._tick, self._seen = self._clock(), (began := _clocks()), ""
             act()
             QApplication.processEvents()
             if not (until or self.is_idle)() or until is None:
                 self.wait(until)
             durations.append(self._clock() - start)
+            own.append(time.thread_time() - began[1])
             end = time.perf_counter() + _PUT_OFF
             self.wait(lambda end=end: time.perf_counter() > end)
         then()
         waits = (self._stall, STALL), (self._cancel, CANCEL)
         places = tuple(place for (wait, place), limit in waits if wait > 0.7 * limit)
+        if target and statistics.median(durations) > target:
+            places += (f"{1000 * statistics.median(own):.0f} ms of the time in the window's thread",)
         self._report(
             Figure(name, statistics.median(durations), _peak(), self._stall[0], self._cancel[0], target, places)
         )
@@ -102,7 +105,10 @@ class Meter:
         while True:
             time.sleep(0.03)
             if time.process_time() - self._tick[2] > STALL / 2 and not self._seen:
-                self._seen = " | ".join(filter(None, map(_place, sys._current_frames().values())))
+                self._seen = _places()
+            for job, last in list(self._last_look.items()):
+                if time.perf_counter() - last > CANCEL / 2:
+                    self._working.setdefault(job, []).append(_places())
 
     def _watch_jobs(self, jobs):
         """A cancel takes at worst the longest time between a job's looks for one, or from the last look to its end."""
@@ -139,8 +145,9 @@ class Meter:
         former_job, since = getattr(self._own, "look", (None, 0))
         gap = max((worked - since) * (former_job is job), 0 if self._by_cpu else now - self._last_look.get(job, now))
         self._last_look[job], self._own.look = now, (job, worked)
+        seen = self._working.pop(job, [""])
         if gap > self._cancel[0]:
-            self._cancel = gap, f"no look for a cancel before {_place(sys._getframe()) or 'the end of the job'}"
+            self._cancel = gap, f"no look for a cancel in {statistics.mode(seen)}, until {_place(sys._getframe())}"
 
 
 def _clocks():
@@ -151,8 +158,12 @@ def _peak():
     return int(re.search(r"VmHWM:\s*(\d+)", Path("/proc/self/status").read_text())[1]) / 1024
 
 
+def _places():
+    return " | ".join(filter(None, map(_place, sys._current_frames().values())))
+
+
 def _place(frame):
     """The innermost of Lacuna's own lines."""
     lines = [(Path(at.f_code.co_filename), line) for at, line in traceback.walk_stack(frame)]
     own = [f"{path.parent.name}/{path.name}:{line}" for path, line in lines if {"engine", "gui"} & set(path.parts)]
-    return " < ".join([place for place in own if not re.search("progress.py", place)][:5])
+    return " < ".join([place for place in own if not re.search("progress.py|jobs.py", place)][:5])
