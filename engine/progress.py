@@ -1,6 +1,7 @@
 """How a long job tells where it is, and learns that it should stop."""
 
 from collections.abc import Callable
+from contextvars import ContextVar
 from dataclasses import dataclass, field, replace
 from threading import Event
 
@@ -35,3 +36,9 @@ class Progress:
 
 
 SILENT = Progress()
+CURRENT_JOB = ContextVar("CURRENT_JOB", default=SILENT)  # set by whoever runs a job, in its thread
+
+
+def check_cancelled() -> None:
+    """For the steps on a whole column, so that what is made of them, such as an edit, stops without a `Progress`."""
+    CURRENT_JOB.get().check()

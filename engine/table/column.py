@@ -7,6 +7,7 @@ from functools import cached_property
 import numpy as np
 
 from engine.arrays import lengthened
+from engine.progress import check_cancelled
 from engine.table.dates import iso_date, spell_days, swapped
 from engine.table.durations import spell_hours, spell_weeks
 from engine.table.flags import Flag, flag_of
@@ -77,6 +78,7 @@ class Column:
 
     @cached_property
     def states(self) -> np.ndarray:
+        check_cancelled()
         states = self._text_states.take(self.codes)
         if self.marks.any():
             for mark, state in _STATE_OF_MARK.items():
@@ -108,6 +110,7 @@ class Column:
         return self.values_at(slice(None))
 
     def values_at(self, rows: np.ndarray | slice) -> np.ndarray:
+        check_cancelled()
         values = self._text_values.take(self.codes[rows])
         values[self.marks[rows] != Mark.NONE.value] = np.nan
         return values
@@ -190,6 +193,7 @@ class Column:
         fills: np.ndarray | None = None,
     ) -> "Column":
         """These rows holding these texts (or one text for all). Filled cells bring their FILL records."""
+        check_cancelled()
         texts, new_codes = self.texts.including(strings)
         codes, marks = self.codes.copy(), self.marks.copy()
         codes[rows], marks[rows] = new_codes, mark
@@ -207,6 +211,7 @@ class Column:
 
     def take(self, rows: np.ndarray) -> "Column":
         """These rows in this order; -1 makes an empty row."""
+        check_cancelled()
         codes = np.append(self.codes, np.int32(BLANK))[rows]
         marks = np.append(self.marks, np.uint8(Mark.NONE))[rows]
         taken = replace(self, codes=codes, marks=marks, fills=records_at(self.fills, len(self), rows))

@@ -9,6 +9,7 @@ from functools import cached_property
 import numpy as np
 
 from engine.arrays import factorize
+from engine.progress import check_cancelled
 from engine.table.dates import days_of
 from engine.table.parsing import OPEN_WORDS, TextKind, fold, read
 from engine.table.spec import Form, Notation
@@ -36,6 +37,7 @@ class Texts:
         kinds, numbers = np.full(len(held), TextKind.WORD, np.uint8), np.full(len(held), np.nan)
         for start in range(0, len(held), _AT_ONCE):
             part = slice(start, start + _AT_ONCE)
+            check_cancelled()
             _parse_into(kinds[part], numbers[part], held[part], notation)
         return cls(held, kinds, numbers, notation)
 

@@ -14,7 +14,7 @@ from PySide6.QtWidgets import QProgressBar
 
 from engine.errors import LacunaError
 from engine.passwords import PasswordNeeded
-from engine.progress import Cancelled, Progress
+from engine.progress import CURRENT_JOB, Cancelled, Progress
 
 T = TypeVar("T")
 # By default a busy thread makes the window wait 5 ms for the interpreter at each of its calls. Windows waits in whole
@@ -109,8 +109,9 @@ class Jobs(QObject):
         def note(share: float, step: str) -> None:
             job.share, job.step = share, step or job.step
 
+        CURRENT_JOB.set(progress := Progress(note, job.cancelled))
         try:
-            self._ended.emit(job, [job.work(Progress(note, job.cancelled))], None)
+            self._ended.emit(job, [job.work(progress)], None)
         except Cancelled:
             pass
         except Exception as error:

@@ -184,6 +184,23 @@ def test_cancel_stops_the_running_job(qtbot, window, workspace, click):
     assert answers == []
 
 
+def test_a_cancelled_edit_stops_at_its_next_column(qtbot, workspace):
+    column, go_on, ended, steps = table_of({"age": ["61", "47"]}).columns[0], threading.Event(), threading.Event(), []
+
+    def edit(_):
+        try:
+            go_on.wait()
+            steps.append(column.values)
+        finally:
+            ended.set()
+
+    workspace.jobs.start("test", "Editing", edit, id)
+    workspace.jobs.cancel("test")
+    go_on.set()
+    qtbot.waitUntil(ended.is_set)
+    assert steps == [] and column.values.tolist() == [61, 47]
+
+
 def test_a_dropped_file_opens_and_a_bad_one_leaves_it_open(window, workspace, settle, tmp_path):
     (tmp_path / "empty.csv").touch()
     for path in (HEART.path, tmp_path / "empty.csv"):
