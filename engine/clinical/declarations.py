@@ -16,6 +16,7 @@ from engine.clinical.units.converting import state_unit
 from engine.errors import LacunaError
 from engine.table import Column, Role, Scale, Table
 from engine.table.edits import change_spec, state_design, state_roles
+from engine.table.parsing import fold
 from engine.table.splitting import unsplit
 from engine.words import listed
 
@@ -85,9 +86,9 @@ def how_to_state(table: Table, question: Question) -> str:
 def _spec_fields(entry: Mapping[str, Any]) -> dict[str, Any]:
     fields: dict[str, Any] = {}
     if "role" in entry or not entry.keys() & _ROLELESS_KEYS:
-        fields["role"] = Role(entry.get("role", Role.FINDING))
+        fields["role"] = Role(fold(entry.get("role", Role.FINDING)))
     if "scale" in entry:
-        fields["scale"] = Scale(entry["scale"])
+        fields["scale"] = Scale(fold(entry["scale"]))
     if "levels" in entry:
         fields["levels"] = tuple(map(str, entry["levels"]))
     return fields | {key: float(entry[key]) for key in ("low", "high") if entry.get(key) is not None}

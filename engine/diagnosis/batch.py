@@ -41,7 +41,7 @@ class Batch:
 def read_new_patients(
     path: Path, past: Table | None, sheet: str | None = None, encoding: str | None = None, progress: Progress = SILENT
 ) -> Table:
-    """Every row is a patient, also an empty one, so that the results line up with the file."""
+    """Empty rows are patients too, so that the results line up with the file, up to the last one that is named."""
     options = ReadOptions(sheet=sheet, encoding=encoding, keep_empty_rows=True, keep_last_rows=True)
     return read_table(path, options if past is None else options.matching(past), progress)
 

@@ -100,7 +100,9 @@ def _notation(
 
 
 def _column(raw: RawColumn, notation: Notation, options: ReadOptions) -> Column:
-    notation = replace(notation, form=raw.spec.notation.form, is_past=FormHint.BIRTH.fits(raw.spec.name))
+    notation = replace(
+        notation, form=raw.spec.notation.form, is_past=FormHint.BIRTH.fits(raw.spec.name), is_lenient=True
+    )
     spec = replace(raw.spec, notation=notation, gap_codes=(*raw.spec.gap_codes, *options.gap_markers))
     column = coded_column(spec.name, raw.strings, raw.codes, spec)
     words = np.flatnonzero(column.texts.kinds == TextKind.WORD.value)

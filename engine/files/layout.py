@@ -7,12 +7,13 @@ import numpy as np
 
 from engine.errors import SourceError
 from engine.files.column_groups import under_groups
+from engine.files.heading_rows import find_headings, find_repeated_heads
 from engine.files.options import ReadOptions
 from engine.files.sheet import Sheet
 from engine.files.summary_rows import find_summaries
 from engine.table import Notation
-from engine.table.names import is_unit, unnamed_column
-from engine.table.parsing import TextKind, read, tidy
+from engine.table.names import Hint, is_unit, unnamed_column
+from engine.table.parsing import TextKind, key_of, read, tidy
 from engine.words import listed
 
 _TOP = 40  # the header is looked for in so many rows, and notes in as many at the foot
@@ -44,6 +45,7 @@ class SheetLayout:
     names: list[str]
     captions: list[str]  # from a second header row: units or descriptions
     notes: list[str] = field(default_factory=list)
+    headings: dict[int, int] = field(default_factory=dict)  # by row, the position of each
 
 
 @dataclass(frozen=True)
@@ -69,8 +71,11 @@ class _Rows:
         return self.values[start:end].sum(axis=0) > self.words[start:end].sum(axis=0)
 
     def recurs(self, row: int) -> np.ndarray:
-        """Which of this row's cells come again further down."""
-        return (self.texts[row + 1 :] == self.texts[row]).any(axis=0) & (self.texts[row] != "")
+        """Which of this row's cells come again further down, unless a row of names or units is repeated whole."""
+        same = self.texts[row + 1 :] == self.texts[row]
+        if self.count(row) > 1 and (self.words[row] & self.value_columns(row + 1, row + 1 + _BODY)).sum() > 1:
+            same = same[~same.all(axis=1)]
+        return same.any(axis=0) & (self.texts[row] != "")
 
     def quoted(self, row: int) -> str:
         text = " ".join(filter(None, self.texts[row]))
@@ -116,16 +121,31 @@ def find_layout(sheet: Sheet, options: ReadOptions) -> SheetLayout:
     if has_captions:
         notes.append(f"The row under the header, {top.quoted(first + 1)}, is read as units or descriptions.")
     start = first + has_header + has_captions
-    if has_header and not options.keep_empty_rows and _is_dashed_row(top, start):
+    # New patients who are named cannot be mistaken for a total, or for the blank lines at the end of a file.
+    are_named = options.keep_empty_rows and any(Hint.PATIENT.fits(name) for name in names)
+    if has_header and (are_named or not options.keep_empty_rows) and _is_dashed_row(top, start):
         notes.append("Left out: the row of dashes under the header.")
         start += 1
-    rows = present[start:]
+    rows, repeats, headings = present[start:], present[:0], {}
     if has_header and (top.values.any() or len(rows) > 5):
-        rows = _without_repeated_header(sheet, rows, top.numbers[first], notes)
-    if len(rows) and not options.keep_last_rows:
+        repeats = find_repeated_heads(sheet, rows, top.numbers[titles:start].tolist())
+    if len(repeats):
+        notes.append(f"Left out as a repeat of the header: {_rows_named(repeats)}.")
+        rows = np.setdiff1d(rows, repeats)
+    if len(rows) and (options.keep_empty_rows or not options.keep_last_rows):
+        headings = find_headings(sheet, occupied, rows, repeats, only_marked=options.keep_empty_rows and not are_named)
+    if headings:
+        found = np.array(list(headings))
+        notes.append(
+            f"Read as headings, not as patients: {_rows_named(found)}, from {_Rows.of(sheet, found[:1]).quoted(0)}."
+        )
+        if titles and found[0] > rows[0] and _heads_first_block(top, titles - 1, sheet, headings, repeats):
+            headings[int(top.numbers[titles - 1])] = int(occupied[top.numbers[titles - 1]].argmax())
+        rows = np.setdiff1d(rows, found)
+    if len(rows) and (are_named or not options.keep_last_rows):
         rows = _without_foot(sheet, _without_summaries(sheet, occupied, rows, notes), notes)
     if options.keep_empty_rows:
-        end = rows[-1] + 1 if len(rows) and rows[-1] != present[-1] else len(occupied)
+        end = rows[-1] + 1 if len(rows) and (are_named or rows[-1] != present[-1]) else len(occupied)
         after_header = top.numbers[start - 1] + 1 if start else 0
         rows = np.setdiff1d(np.arange(after_header, end), np.setdiff1d(present, rows))
     if not len(rows):
@@ -135,7 +155,7 @@ def find_layout(sheet: Sheet, options: ReadOptions) -> SheetLayout:
         notes += _note_on_long_rows(occupied, rows, names)
     header_row = int(top.numbers[first]) + 1 if has_header else 0
     names = distinct_names([names[position] for position in positions], notes)
-    return SheetLayout(header_row, rows, positions, names, [captions[position] for position in positions], notes)
+    return SheetLayout(header_row, rows, positions, names, [captions[at] for at in positions], notes, headings)
 
 
 def _without_comments(sheet: Sheet, present: np.ndarray, notes: list[str]) -> np.ndarray:
@@ -184,7 +204,7 @@ def _has_only_titles_above(top: _Rows, row: int, first: int) -> bool:
         return bool(count > 2 or is_apart or heads_values or heads_levels)
     if heads_values:
         # The other reading: a header, and under it a patient with words in place of numbers, or a row of units.
-        is_header = top.words[first][numeric].all() and count - widest < 2
+        is_header = (~top.values[first] & (top.texts[first] != ""))[numeric].all() and count - widest < 2
         is_among_patients = not is_apart and (row == first + 1 or count == widest)
         follows_patients = top.values[first + 1 : row, numeric].any() or (top.texts[row] == top.texts[first]).all()
         return not (is_header and (is_among_patients or follows_patients))
@@ -248,15 +268,11 @@ def _is_dashed_row(top: _Rows, row: int) -> bool:
     return bool(top.value_columns(row + 1, row + 1 + _BODY).any() or max(map(len, top.texts[row])) > 3)
 
 
-def _without_repeated_header(sheet: Sheet, rows: np.ndarray, header: int, notes: list[str]) -> np.ndarray:
-    names = sheet.codes[header]
-    repeats = rows
-    for position in np.flatnonzero(names):
-        repeats = repeats[sheet.codes[repeats, position] == names[position]]
-    if not len(repeats) or np.count_nonzero(names) < 2 or len(repeats) > len(rows) / 2:
-        return rows
-    notes.append(f"Left out as a repeat of the header: {_rows_named(repeats)}.")
-    return np.setdiff1d(rows, repeats)
+def _heads_first_block(top: _Rows, title: int, sheet: Sheet, headings: dict[int, int], repeats: np.ndarray) -> bool:
+    """Whether the last title stands over the header as the next heading does over its repeat, or starts as it does."""
+    row, position = next(iter(headings.items()))
+    words = (key_of(text).split()[0] for text in (next(filter(None, top.texts[title])), sheet.row(row)[position]))
+    return top.count(title) == 1 and (row + 1 in repeats or row + 2 in repeats or len(set(words)) == 1)
 
 
 def _without_summaries(sheet: Sheet, occupied: np.ndarray, rows: np.ndarray, notes: list[str]) -> np.ndarray:

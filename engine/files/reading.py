@@ -27,6 +27,7 @@ from engine.progress import SILENT, Progress
 from engine.project import load_project
 from engine.project.database import PROTECTED
 from engine.table import Table
+from engine.table.build import coded_column
 from engine.table.limits import check_bytes
 from engine.table.splitting import with_pressures_split
 
@@ -174,5 +175,8 @@ def _interpreted(
     table = replace(table, settings=source.settings)
     table = restore_fills(table, estimates, source.fills, file_name)
     table = with_pressures_split(with_dictionary(table, dictionary, options) if dictionary else table)
+    if raw := source.headings:  # unused until the user says what they are: "Controls" would give the diagnosis away
+        column = replace(coded_column(raw.spec.name, raw.strings, raw.codes, raw.spec), id=table.next_id)
+        table = replace(table, columns=(*table.columns, column), next_id=table.next_id + 1)
     options = replace(options, dictionary=dictionary.path if dictionary else None)
     return Reading(with_inferred_design(source.annotations.added_to(table)), options, source.sheets, lacks_dictionary)

@@ -25,6 +25,7 @@ _LABELS = {
 _LABEL = re.compile(rf"\b(?:{'|'.join(f'(?P<{key}>{words})' for key, words in _LABELS.items())})\b", re.IGNORECASE)
 _PERSONAL = re.compile(r"\w{1,3}|mean|count|summe|suma|media", re.IGNORECASE)  # also names or initials
 _FIGURE = re.compile(r"(?:n ?= ?)?([-−]?\d[\d.,]*)%?(?: ?[(±].*)?", re.IGNORECASE)  # 56.5 (9.1) gives 56.5
+CODE = re.compile(r"\S*\d\S*")  # a number, a date or a patient's code
 _STATISTICS: dict[str, Callable[[np.ndarray, int], list[float]]] = {  # of the known values, and the number of rows
     "sum": lambda values, _: [values.sum()],
     "mean": lambda values, _: [values.mean()],
@@ -76,6 +77,8 @@ def find_summaries(sheet: Sheet, occupied: np.ndarray, rows: np.ndarray) -> tupl
                 is_summary[at] |= _bears_out_label(chances, kinds, is_backed)
             elif len(block) > 2 or len(figures) > 2:
                 is_summary[at] |= _is_beyond_chance(chances, at == lone_foot)
+        if is_plain and (is_alone or "total" in label.casefold()) and texts[positions[0]] == label:
+            is_summary[at] |= _holds_codes(sheet, rows[patients], positions[0])  # however wrong its figures are
         if is_summary[at] or not is_alone:
             continue
         is_last = at + 1 == len(rows) or bool(starts[at + 1]) or at + 1 in labels
@@ -90,6 +93,15 @@ def find_summaries(sheet: Sheet, occupied: np.ndarray, rows: np.ndarray) -> tupl
         if is_summary[alike].mean() < 0.75 and len(alike) > 2:  # a level, as "total" is among operations
             is_summary[alike] = False
     return rows[is_summary], rows[doubted]
+
+
+def names_a_statistic(text: str) -> bool:
+    return bool(_LABEL.fullmatch(text.rstrip(":.")))
+
+
+def _holds_codes(sheet: Sheet, rows: np.ndarray, position: int) -> bool:
+    texts = sheet.strings[sheet.codes[rows[:200], position]]
+    return len(texts) > 1 and all(CODE.fullmatch(text.strip()) for text in texts)
 
 
 def _labels(sheet: Sheet, rows: np.ndarray, positions: np.ndarray) -> dict[int, str]:

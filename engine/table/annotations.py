@@ -12,6 +12,7 @@ COMMENTS = "comments"  # in a table's settings: by column id, then by row id or 
 HIDDEN_ROWS = "hidden_rows"  # likewise: a bit for each row id, in hexadecimal
 UNSURE_STRIKES = "unsure_strikes"  # likewise: all cells under a rule that could not be followed count as struck out
 HEADER = -1
+HEADINGS = "The heading above the row"  # the label of the column that keeps them
 
 
 def comments_in(table: Table, column_id: int) -> Mapping[str, str]:

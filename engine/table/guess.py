@@ -15,7 +15,7 @@ from engine.table.gap_codes import likely_gap_codes
 from engine.table.levels import natural_order
 from engine.table.names import Hint, unit_in
 from engine.table.notation import notation_evidence
-from engine.table.parsing import TextKind, is_code
+from engine.table.parsing import TextKind, as_negative, is_code
 from engine.table.reasons import reasons_in
 from engine.table.spec import Form, Mark, Notation, Role, Scale
 from engine.table.table import Table
@@ -74,6 +74,8 @@ def _count(column: Column) -> _Cells:
         numbers = np.unique(texts.numbers[(uses > 0) & (texts.kinds == TextKind.NUMBER.value)])
         if len(numbers) > 2 and not _are_grades(numbers) and np.any(texts.kinds == TextKind.WORD.value):
             uses[texts.open_words] = 0
+            words = np.flatnonzero(texts.kinds == TextKind.WORD.value)
+            uses[words[[bool(as_negative(text)) for text in texts.strings[words]]]] = 0
     used = np.flatnonzero((uses > 0) & (texts.kinds < TextKind.GAP.value))
     numeric = used[texts.kinds[used] == TextKind.NUMBER.value]
     numbers, places = np.unique(texts.numbers[numeric], return_inverse=True)

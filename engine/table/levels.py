@@ -5,7 +5,7 @@ import re
 import unicodedata
 from collections.abc import Sequence
 
-from engine.table.parsing import TextKind, is_code, key_of, read, tidy
+from engine.table.parsing import TextKind, fold, is_code, key_of, read, tidy
 from engine.table.spec import Form, Notation
 
 # Each scale lists its grades from low to high; words within one grade mean the same.
@@ -65,6 +65,8 @@ def level_key(text: str, notation: Notation) -> str | float:
     kind, number = read(text, notation)
     if kind == TextKind.NUMBER and not is_code(text) and abs(number) < 1e15:
         return number
+    if notation.is_lenient and (word := fold(text).rstrip(".,;。 "))[-1:].isalpha():
+        return unicodedata.normalize("NFC", word)
     return unicodedata.normalize("NFC", key_of(text))
 
 

@@ -55,6 +55,7 @@ _FULL_WIDTH = {code: code - 0xFEE0 for code in range(0xFF01, 0xFF5F)}
 _GROUPED = re.compile(r"[+-]?[1-9]\d{0,2}([., '’])(?:\d\d\1)*\d{3}(?:\1\d{3})*((?!\1)[.,]\d*)?")
 _BOUND = re.compile(r"(?:[<>]=?|[≤≥⩽⩾])\s*(.+)")
 _CODE = re.compile(r"\s*(?:0\d|\+\d{7}|\d{16}|\d+[eE]\d+\s*$)")
+_ACCOUNTED = re.compile(r"\((\d[\d.,]*)\)|(\d[\d.,]*)-")
 _DIGIT = re.compile(r"\d")
 _COMPOUND = {Form.DURATION: hours_of, Form.WEEKS: weeks_of}
 
@@ -76,6 +77,12 @@ def fold(text: str) -> str:
 def is_code(text: str) -> bool:
     """Digits that would not survive as a number: 007, 12E45, a telephone number, or more than a float holds."""
     return bool(_CODE.match(text))
+
+
+def as_negative(text: str) -> str:
+    """Accountants write -2.3 as (2.3) or 2.3-. Any other text gives the empty one."""
+    found = _ACCOUNTED.fullmatch(text.strip())
+    return f"-{found[1] or found[2]}" if found else ""
 
 
 def read(text: str, notation: Notation) -> tuple[TextKind, float]:

@@ -120,6 +120,7 @@ class Notation:
     is_past: bool = False  # no date lies ahead, as with births
     last_year: int | None = None  # that two digits can mean; else next year
     words: tuple[tuple[str, str], ...] = ()  # each with what the user said that it stands for: none, 0; nd, <50
+    is_lenient: bool = False  # “female.” is the level “female”; not in projects saved without it
     edition: int = EDITION  # 1 in a project of format 1, whose cells keep their meaning
 
     def __post_init__(self) -> None:

@@ -1,9 +1,15 @@
 """Row names, comments, summaries and groups: where the patients are among a sheet's rows."""
 
+from dataclasses import replace
+
 import numpy as np
 import pytest
 
+from engine.clinical.questions import open_questions
+from engine.errors import LacunaError
 from engine.files.reading import ReadOptions, read_table
+from engine.table import Notation
+from engine.table.serialization import from_json
 
 WARD = "bed,crp,na\nA1,12,138\nA2,48,141\nA3,7,133\nA4,95,129\n"
 OTHERS = "B1,20,140\nB2,31,136\nB3,66,144\n"
@@ -91,7 +97,10 @@ def test_a_patient_who_summarises_nothing_stays(read, row):
 
 
 def test_a_label_that_summarises_nothing_is_kept_and_named(read):
-    assert "Kept as patients" in read(WARD + "Average,70,131\n").notes[0]
+    assert (
+        "Kept as patients"
+        in read("name,crp,na\nAnn,12,138\nBo,48,141\nCy,7,133\nDee,95,129\nAverage,70,131\n").notes[0]
+    )
     assert len(read("surgery,age,days\nPartial,50,4\nTotal,61,9\nPartial,47,5\nTotal,72,30\n")) == 4
 
 
@@ -133,3 +142,72 @@ def test_a_level_called_total_is_no_summary_where_it_fits_by_chance(read):
 
 def test_a_row_of_sums_without_a_label_may_have_one_that_is_out_of_date(read):
     assert len(read("bed,crp,na,k\nA1,12,138,4\nA2,18,141,5\nA3,7,133,4\n,37,400,13\n")) == 3
+
+
+BEDS = ["A1", "A2", "A3", "A4", "B1", "B2", "B3"]
+HEADER, FIRST = WARD.split("\n", 1)
+
+
+@pytest.mark.parametrize(
+    ("content", "first", "second"),
+    [
+        (f"{HEADER}\nWard A\n{FIRST}Ward B\n{OTHERS}", "Ward A", "Ward B"),
+        (f"{WARD}Controls (n = 3),,\n{OTHERS}", "", "Controls"),
+        (f"{WARD}Oncology,n=3,\n{OTHERS}", "", "Oncology"),
+        (f"{WARD},Ward B,\n{OTHERS}", "", "Ward B"),
+        (f"Cases\n{WARD}\nControls\nBED,CRP ,Sodium\n{OTHERS}", "Cases", "Controls"),
+        (f"{HEADER}\nNorth:\n{FIRST}Subtotal,150,530\n* twice\nSouth:\n{OTHERS}Subtotal,3,\n", "North", "South"),
+    ],
+)
+def test_a_heading_is_no_patient_and_is_kept_beside_its_rows(read, content, first, second):
+    table = read(content)
+    assert (texts(table), texts(table, 3)) == (BEDS, [first] * 4 + [second] * 3)
+    (asked,) = open_questions(table)
+    assert "Heading" not in [column.name for column in table.findings]
+    assert asked.answered(table, "diagnosis").diagnosis.name == "Heading"
+    assert texts(asked.answered(table, "rows"))[-4] == second
+    assert second not in texts(read(content, keep_empty_rows=True, keep_last_rows=True)) or second == "Oncology"
+
+
+def test_headings_among_names(read):
+    table = read("name,crp,na\nCardiology\nAnn,12,138\nBo,48,141\nOncology\nCy,7,133\nDee,95,129\n")
+    assert texts(table, 3) == ["Cardiology"] * 2 + ["Oncology"] * 2
+
+
+@pytest.mark.parametrize(
+    "content",
+    [
+        f"{WARD}A5\n{OTHERS}",
+        f"{WARD},haemolysed,\n{OTHERS}",
+        "name,crp,na\nAnn,12,138\nWard\nCy,7,133\nDee Smith,,\nEd,95,129\n",
+        "id,crp,na\nGroup 1,12,138\nGroup 2\nGroup 3,7,133\n",
+        "sex,crp,na\nmale\nmale,12,138\nfemale,9,140\nfemale\nmale,7,133\n",
+    ],
+)
+def test_a_patient_of_whom_little_is_known_is_no_heading(read, content):
+    assert (len(table := read(content)), len(table.columns)) == (content.count("\n") - 1, 3)
+
+
+def test_a_repeated_row_of_units_is_left_out_and_another_order_of_columns_refused(read):
+    head = f"{HEADER}\n,mg/L,mmol/L\n"
+    assert texts(read(f"{head}{FIRST}{head}{OTHERS}")) == BEDS
+    with pytest.raises(LacunaError, match="row 6, in another order"):
+        read(f"{WARD}bed,na,crp\n{OTHERS}")
+
+
+@pytest.mark.parametrize("foot", ["\n\n", ",,\n", "Total,162,541\n", "```\n"])
+def test_new_patients_who_are_named_end_with_the_last_name(read, foot):
+    assert len(read(WARD.replace("bed", "MRN") + foot, keep_empty_rows=True, keep_last_rows=True)) == 4
+
+
+def test_a_full_stop_or_wide_letters_make_no_level_except_in_a_project_saved_with_it(read):
+    column = read("bed,sex\n1,female\n2,male\n3,female.\n4,ｍａｌｅ\n5,female\n").named("sex")
+    assert (column.levels, column.values.tolist()) == (("female", "male"), [0, 1, 0, 1, 0])
+    assert len(column.with_spec(replace(column.spec, notation=from_json(Notation, {"decimal": "."}))).levels) == 4
+
+
+def test_the_negatives_of_accountants_are_asked_about(read):
+    table = read("bed,balance\nA1,120\nA2,(350)\nA3,75\nA4,40-\nA5,(15)\nA6,900\nA7,(8)\n")
+    (asked,) = open_questions(table)
+    assert table.columns[1].known.sum() == 3
+    assert asked.answered(table, "negative").columns[1].values.tolist() == [120, -350, 75, -40, -15, 900, -8]

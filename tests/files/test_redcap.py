@@ -167,3 +167,10 @@ def test_files_that_another_program_saved_again_read_the_same(table, tmp_path):
 def test_the_users_choice_goes_before_the_dictionary(tmp_path):
     table = read_table(write_project(tmp_path)[0], ReadOptions(roles={"entry_complete": Role.FINDING}))
     assert table.named("entry_complete").spec.role == Role.FINDING
+
+
+@pytest.mark.parametrize("code", ["(999)", "999-"])
+def test_a_missing_code_as_accountants_write_it(tmp_path, code):
+    rows = [[code if cell == "-999" else cell for cell in row] for row in ROWS]
+    table = read_table(write_project(tmp_path, rows=(COLUMNS, *rows))[0])
+    assert (states(table, "smoker"), len(table.named("smoker").levels)) == ("ooo_ooo_", 3)

@@ -12,9 +12,9 @@ from engine.clinical.questions.stray_answers import stray_answer_questions
 from engine.clinical.units.mixed import quantities
 from engine.table import Column, State, Table
 from engine.table.decisions import blank_means_no, means_no_value, only_tick, settle_queried
-from engine.table.edits import change_spec
+from engine.table.edits import change_spec, set_cells
 from engine.table.extremes import broken_limits
-from engine.table.parsing import TextKind, read
+from engine.table.parsing import TextKind, as_negative, read
 from engine.table.spec import Form
 from engine.words import counted
 
@@ -72,6 +72,9 @@ def _about_unreadable(column: Column) -> Iterator[Question]:
     if column.is_number and column.spec.notation.form is Form.PLAIN and read(spelled, flagged)[0] <= TextKind.BOUND:
         as_flag = partial(change_spec, column_id=column.id, notation=flagged)
         answers = {"flag": Answer("It is a number with a flag", as_flag), **answers}
+    if column.is_number and as_negative(spelled):  # brackets may also mark a doubtful result
+        negative = partial(_with_negatives, column_id=column.id)
+        answers["negative"] = Answer("It is a negative number, as are all like it", negative)
     if not any(map(str.isdigit, spelled)):  # 6O is a slip to correct, not a reason for a gap
         as_gap = partial(means_no_value, column_id=column.id, text=spelled)
         answers = {"missing": Answer("It means “no value”", as_gap), **answers}
@@ -84,6 +87,13 @@ def _about_unreadable(column: Column) -> Iterator[Question]:
         answers,
         rows,
     )
+
+
+def _with_negatives(table: Table, column_id: int) -> Table:
+    column = table.column(column_id)
+    negatives = np.array(list(map(as_negative, column.texts.strings)), object)[column.codes]
+    rows = np.flatnonzero((negatives != "") & (column.states == State.UNREADABLE.value))
+    return set_cells(table, column_id, rows, negatives[rows])
 
 
 def _about_limits(column: Column) -> Iterator[Question]:

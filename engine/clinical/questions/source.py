@@ -1,4 +1,4 @@
-"""Doubts that the source file raised: a workbook's hidden rows and struck-out values, REDCap's unread logic."""
+"""Doubts that the source file raised: headings, hidden rows, struck-out values, REDCap's unread logic."""
 
 from collections.abc import Iterator
 from functools import partial
@@ -7,13 +7,23 @@ import numpy as np
 
 from engine.clinical.design.statements import quoted
 from engine.clinical.question import Answer, Question
-from engine.table import Column, Mark, Table
-from engine.table.annotations import HIDDEN_ROWS, UNSURE_STRIKES, hidden_rows, struck_rows, with_struck_emptied
-from engine.table.edits import change_spec, delete_rows, mark_not_applicable
-from engine.words import counted
+from engine.table import Column, Mark, Role, Table
+from engine.table.annotations import (
+    HEADINGS,
+    HIDDEN_ROWS,
+    UNSURE_STRIKES,
+    hidden_rows,
+    struck_rows,
+    with_struck_emptied,
+)
+from engine.table.edits import change_spec, delete_columns, delete_rows, mark_not_applicable, set_cells, state_design
+from engine.words import counted, listed
 
 
 def source_questions(table: Table) -> Iterator[Question]:
+    for column in table.with_role(Role.IGNORED):
+        if column.spec.label == HEADINGS and not column.spec.role_stated and len(table.columns) > 1:
+            yield _about_headings(table, column)
     if HIDDEN_ROWS in table.settings and table.columns and len(rows := hidden_rows(table)):
         yield Question(
             (table.columns[0].id,),
@@ -40,6 +50,41 @@ def source_questions(table: Table) -> Iterator[Question]:
                 "keep": Answer("Some of each: leave them"),
             },
         )
+
+
+def _about_headings(table: Table, column: Column) -> Question:
+    def used_as(role: Role, part: str, now: Table) -> Table:
+        now = change_spec(now, column.id, role=role)
+        return state_design(now, **{part: column.id}) if part else now
+
+    uses = {
+        "group": ("A group, to use as a finding", Role.FINDING, ""),
+        "diagnosis": ("The diagnosis", Role.DIAGNOSIS, ""),
+        "centre": ("The centre", Role.FINDING, "centre"),
+        "patient": ("The patient of those rows", Role.IDENTIFIER, "patient"),
+        "ignore": ("Nothing to use", Role.IGNORED, ""),
+    }
+    answers = {key: Answer(label, partial(used_as, role, part)) for key, (label, role, part) in uses.items()}
+    answers["rows"] = Answer("They are patients", partial(_with_headings_as_rows, column_id=column.id))
+    examples = listed([f"“{level[:40]}”" for level in column.levels], 3)
+    return Question(
+        (column.id,),
+        "headings",
+        f"The file's rows stand under headings: {examples}. These do not count as patients. The column "
+        f"“{column.name}” keeps each row's heading, and is not used.",
+        "What do the headings name?",
+        answers,
+    )
+
+
+def _with_headings_as_rows(table: Table, column_id: int) -> Table:
+    column = table.column(column_id)
+    table = delete_columns(table, [column_id])
+    starts = np.flatnonzero((np.diff(column.codes, prepend=0) != 0) & column.known)
+    table = table.take(np.insert(np.arange(len(table)), starts, -1))
+    return set_cells(
+        table, table.columns[0].id, starts + np.arange(len(starts)), column.texts.strings[column.codes[starts]]
+    )
 
 
 def _without_hidden_rows(table: Table) -> Table:

@@ -12,7 +12,7 @@ from engine.files.interpret import RawColumn
 from engine.files.redcap.matching import Match, MatchedDictionary
 from engine.table import Notation
 from engine.table.names import is_unit, unit_in
-from engine.table.parsing import NOT_APPLICABLE, TextKind, read, tidy
+from engine.table.parsing import NOT_APPLICABLE, TextKind, as_negative, read, tidy
 
 _MOST_WORDS = 5000
 UNTICKED = ("0", "Unchecked")
@@ -39,8 +39,8 @@ def level_of(match: Match, code: str) -> str:
 
 
 def _spelling(text: str) -> str:
-    """As REDCap wrote it, before another program saved 1 as 1.0."""
-    return _WHOLE.sub(r"\1", tidy(text).replace("−", "-"))
+    """As REDCap wrote it, before another program saved 1 as 1.0, or -999 as (999)."""
+    return _WHOLE.sub(r"\1", as_negative(text) or tidy(text).replace("−", "-"))
 
 
 def _described(raw: RawColumn, match: Match, keeps_texts: bool) -> RawColumn:
@@ -69,6 +69,7 @@ def _described(raw: RawColumn, match: Match, keeps_texts: bool) -> RawColumn:
         strays = words - (by_code if is_coded else by_label) - {NOT_APPLICABLE}
         # Where no cell holds a choice, the column was recoded, and its words are its values.
         reasons |= {word for word in strays if _MISSING_CODE.fullmatch(word) and (by_code or by_label)}
+        reasons |= {tidy(text) for text in raw.strings if as_negative(text) and _spelling(text) in reasons}
         spec = replace(spec, levels=listed)
     return replace(raw, spec=replace(spec, gap_codes=tuple(dict.fromkeys([*spec.gap_codes, *sorted(reasons)]))))
 
