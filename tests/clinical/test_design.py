@@ -139,6 +139,13 @@ def test_centres_that_number_their_patients_anew():
     assert table.patients().max() == 19
 
 
+def test_a_hospital_number_is_the_patients_unless_many_share_it():
+    own = read({"Hospital no": 51000 + 13 * PATIENT, "visit": VISIT, "pulse": PULSE})
+    assert own.design.centre is None and own.patients().max() == 19
+    shared = read({"Hospital no": PATIENT // 10 + 1, "patient": PATIENT, "visit": VISIT, "pulse": PULSE})
+    assert names(shared, [shared.design.centre, shared.design.patient]) == ["Hospital no", "patient"]
+
+
 def test_a_column_written_at_the_first_visit_is_fixed():
     sex = np.where(VISIT == 0, np.where(PATIENT % 2, "f", "m"), "")
     table = read({"patient": PATIENT, "visit": VISIT, "sex": sex, "pulse": PULSE})

@@ -134,5 +134,8 @@ def _holds_centres(column: Column) -> bool:
     texts = [text.strip().casefold() for text in column.texts.strings[codes]]
     if set(texts) in ({"0", "1"}, {"no", "yes"}):
         return False
+    # A "hospital number" is the patient's own, unless a few short ones have many rows each.
+    if Hint.PATIENT.fits(column.name) and (len(codes) > len(column) / 20 or max(map(len, texts)) > 3):
+        return False
     # A site may be a tumour's; those are words.
     return words_in(column.name) != "site" or all(len(text) <= 3 or re.search(r"\d", text) for text in texts)
