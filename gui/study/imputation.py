@@ -16,16 +16,21 @@ from gui.panels.panel import Panel
 from gui.plots import Plot
 from gui.plots.labels import Entry, set_key
 from gui.widgets import button, grow, holder, label, row, stack
+from gui.widgets.details import FoldedDetails
 from gui.widgets.tables import ResultTable, Styled
 from gui.workspace import Workspace
 from gui.workspace.draws import DrawCountBox
 
-_HEADINGS = ["Column", "Gaps", "Recorded", "Drawn", "Uncertainty from gaps", "Chain"]
+_WHAT = "For a study, each gap is filled many times over with values drawn from what is plausible."
+_HEADINGS = ["Column", "Gaps", "Recorded", "Drawn", "Uncertainty from gaps", "Drawing"]
 
 
 def draw_trace(plot: Plot, drawn: DrawnColumn, traces: Traces) -> None:
     is_share = drawn.column.spec.scale == Scale.NOMINAL
-    plot.reset("Cycle", "Drawn share, %" if is_share else "Drawn mean" if drawn.column.is_number else "Drawn mean rank")
+    plot.reset(
+        "Round of drawing",
+        "Drawn share, %" if is_share else "Drawn mean" if drawn.column.is_number else "Drawn mean rank",
+    )
     plot.shown_column, plot.shows_extremes, colours = drawn.column.name, False, plot.colours
     set_key(plot, [] if drawn.trace is None else [Entry("Kept as a completed table", colours.filled, "o")])
     if drawn.trace is None:
@@ -64,7 +69,7 @@ class ImputationPage(Panel):
         self.values.setMinimumHeight(150)
         self.values.setMaximumHeight(self.trace.maximumHeight())
         plots = stack(self.comparison, grow(self.values), self.course, grow(self.trace))
-        body = row(grow(stack(grow(self.columns), self.method)), grow(plots), spacing=20)
+        body = row(grow(stack(grow(self.columns), FoldedDetails("the method", self.method))), grow(plots), spacing=20)
         self.waiting = JobPages(self.jobs, holder(body))
         export = button("Export…", lambda: workspace.actions["imputation"].trigger())
         top = row(grow(self.verdict), label("Completed tables", wrap=False), self.count, export)
@@ -94,7 +99,7 @@ class ImputationPage(Panel):
             self.waiting.say("There is no gap to draw, so every analysis uses recorded values alone.")
             return
         self.verdict.setText(checks.verdict)
-        self.advice.setText(checks.advice)
+        self.advice.setText(f"{_WHAT} {checks.advice}")
         self.method.setText(" ".join(describe(checks.draws)))
         rows = list(map(_cells, checks.columns))
         if not checks.draws.traces.is_long_enough:
@@ -113,6 +118,6 @@ class ImputationPage(Panel):
         self.course.setText(
             "This column is computed anew in each completed table."
             if drawn.trace is None
-            else "After the dashed line, a settled chain wobbles around one level and does not wander."
+            else "After the dashed line, settled draws wobble around one level and do not wander."
         )
         draw_trace(self.trace, drawn, self.checks.draws.traces)

@@ -10,6 +10,7 @@ from PySide6.QtCore import Qt
 from scipy import stats
 
 from engine.files.reading import read_table
+from engine.modelling.analysis import StatedAnalysis
 from engine.modelling.distributions import chi_square_tail, critical_t, t_tails
 from engine.modelling.survival import log_rank, survival_curve
 from engine.project.audit_design import setting_changes
@@ -19,7 +20,9 @@ from engine.study.models.result import fit_model
 from engine.study.models.sample import DrawnValues
 from engine.study.models.saved import SavedModel, SavedModels
 from engine.table import Mark
+from engine.table.build import table_of
 from engine.table.records import FILL
+from gui.study.model.form import ModelForm
 
 
 def synthetic():
@@ -174,6 +177,19 @@ def test_a_saved_model_follows_the_table(tmp_path):
     fewer = SavedModels((SavedModel("Main", analysis),)).stored_in(table).take(np.arange(50))
     result = fit_model(fewer, SavedModels.of(fewer).models[0])
     assert result.adjusted.estimate[0] == pytest.approx(np.polyfit(synthetic().x[:50], synthetic().y[:50], 1)[0])
+
+
+def test_part_of_a_name_adds_the_one_factor_that_it_fits(qtbot):
+    form = ModelForm()
+    qtbot.addWidget(form)
+    table = table_of({"sodium": ["140", "131"], "potassium": ["4.1", "5.2"]})
+    form.show_analysis(table, StatedAnalysis())
+    form.changed.connect(lambda analysis: form.show_analysis(table, analysis))
+    qtbot.keyClicks(form.add, "ium\r")
+    assert not form.terms.count()
+    form.add.clearEditText()
+    qtbot.keyClicks(form.add, "Pot\r")
+    assert [form.terms.item(at).text() for at in range(form.terms.count())] == ["potassium"]
 
 
 def test_the_page_goes_from_an_outcome_to_a_sentence_and_a_tipping_point(window, show, settle, qtbot, tmp_path):

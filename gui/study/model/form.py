@@ -13,7 +13,7 @@ from engine.study.models import stating
 from engine.study.models.wording import FAMILIES, outcome_words
 from engine.table import Column, Role, Table
 from engine.table.build import assemble
-from gui.widgets import button, grow, label, literal, named, stack
+from gui.widgets import button, delay, grow, label, literal, named, stack
 from gui.widgets.choices import choice, searchable
 
 
@@ -36,6 +36,10 @@ class ModelForm(QWidget):
         self.outcome.activated.connect(self._choose_outcome)
         self.event_level.textActivated.connect(lambda level: self.changed.emit(replace(self._analysis, event=level)))
         self.add.activated.connect(lambda place: self._add((self._candidates[place].id,)))
+        field = self.add.lineEdit()
+        assert field
+        field.returnPressed.connect(self._add_typed)
+        self._clear_soon = delay(self, 0, self.add.clearEditText)  # the list of matches writes its choice in last
         self.terms.currentRowChanged.connect(self._enable)
         above = label("Outcome", "heading"), self.outcome, self.event_level, self._family, label("Factors", "heading")
         which = label("First what you ask about, then what to adjust for.", "muted")
@@ -90,7 +94,15 @@ class ModelForm(QWidget):
         terms = [term for term in self._analysis.terms if set(term).isdisjoint(stated.outcome_ids)]
         self.changed.emit(stating.with_terms(replace(stated, references=self._analysis.references), terms))
 
+    def _add_typed(self) -> None:
+        """Part of a name is enough, if it fits one column."""
+        typed = self.add.currentText().strip().casefold()
+        fitting = [column for column in self._candidates if typed and typed in column.name.casefold()]
+        if len(fitting) == 1:
+            self._add((fitting[0].id,))
+
     def _add(self, term: Term) -> None:
+        self._clear_soon.start()
         analysis, column = self._analysis, self._table.column(term[0])
         # Arms that are numbered 1, 2, 3 are no doses.
         arms = few_levels(column, MOST_LEVELS) if len(term) == 1 and column.spec.role == Role.TREATMENT else []
