@@ -108,7 +108,7 @@ def with_product(table: Table, past: np.ndarray, patients: pd.DataFrame) -> pd.D
         cases, new, result, columns = (Path(scratch, n) for n in ("cases.csv", "new.csv", "out.csv", "columns.json"))
         table.text.assign(dx=table.diagnosis).iloc[past].to_csv(cases, index=False)
         patients.to_csv(new, index=False)
-        columns.write_text(json.dumps(table.columns | {"dx": {"scale": "nominal"}}))
+        columns.write_text(json.dumps(table.declarations | {"dx": {"scale": "nominal"}}))
         run_product("diagnose", cases, "--diagnosis", "dx", "--patients", new, "--columns", columns, "-o", result)
         return read_text(result).filter(regex="^p:").rename(columns=lambda name: name[2:]).astype(float)
 

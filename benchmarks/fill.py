@@ -79,10 +79,10 @@ def fill_with_product(table: Table, hidden: np.ndarray, options: list[str], gues
         source, result, cells, columns = (Path(scratch, n) for n in ("in.csv", "out.csv", "cells.csv", "columns.json"))
         given = table.text.mask(hidden, "")
         given.to_csv(source, index=False)
-        columns.write_text(json.dumps(table.columns))
+        columns.write_text(json.dumps(table.declarations))
         declared = [] if guess_scales else ["--columns", columns]
         seconds = run_product("fill", source, "-o", result, "--cells", cells, *declared, *options, product=product)
-        output, report = read_text(result), read_text(cells)
+        output, report = read_text(result).drop(columns="Estimated cells", errors="ignore"), read_text(cells)
     if output.shape != given.shape or ((output != given) & (given != "")).any(axis=None):
         raise SystemExit(f"{table.name}: the shape or a known cell changed")
     if len(report) != (output != given).sum(axis=None):
