@@ -80,6 +80,7 @@ def fill_fields(table: Table, fields: list[ExportField], progress: Progress) -> 
         _by_row("row_check", row_checks(table), rows),
         *_unusual_fields(columns),
         _reason_field(columns),
+        text_field("strategy", [strategy for _, strategy in RECORDED], fills["method"]),
         *abnormal,
     ]
 

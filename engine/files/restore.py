@@ -14,6 +14,7 @@ from engine.files.sheet import Sheet, compacted
 from engine.table import FILL, METHODS, Column, Grade, Mark, Notation, Table
 from engine.table.edits import delete_columns
 from engine.table.estimates import Estimates, name_among
+from engine.table.fill_methods import RECORDED, position_of
 from engine.table.fill_reasons import reason_keys
 from engine.table.guess import guess_column, guess_notation
 from engine.table.levels import level_key
@@ -49,6 +50,12 @@ class _FillList:
         strings, codes = self.coded(heading)
         index = {tidy(text): position for position, text in enumerate(among)}
         return np.array([index.get(tidy(text), otherwise) for text in strings])[codes]
+
+    def methods(self) -> np.ndarray:
+        """As a fill records them. A list without strategies tells of each method's usual one."""
+        strategies = list(dict.fromkeys(strategy for _, strategy in RECORDED))
+        recorded = np.array([[position_of(method, strategy) for strategy in strategies] for method in METHODS])
+        return recorded[self.positions("method", list(METHODS), 0), self.positions("strategy", strategies, 0)]
 
 
 def restore_fills(table: Table, estimates: Sequence[Estimates] | None, sheet: Sheet | None, file_name: str) -> Table:
@@ -97,7 +104,7 @@ class _Found:
         for heading in ("low", "high", "confidence"):
             fills[heading] = lines.numbers(heading)
         fills["grade"] = lines.positions("grade", [grade.key for grade in Grade], Grade.WEAK)
-        fills["method"], fills["time"] = lines.positions("method", list(METHODS), 0), time.time()
+        fills["method"], fills["time"] = lines.methods(), time.time()
         names, codes = lines.coded("column")
         present = [name_among(name, table.names) for name in names]
         self.places = np.array([table.names.index(name) if name else _NOWHERE for name in present])[codes]

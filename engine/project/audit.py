@@ -7,10 +7,10 @@ from typing import Any
 
 import numpy as np
 
-from engine.arrays import factorize
 from engine.history import ChangeKind
 from engine.progress import SILENT, Progress
 from engine.project.audit_design import setting_changes
+from engine.project.audit_patients import PatientNames
 from engine.project.difference import ColumnDifference, Difference
 from engine.project.packing import Cells, unpack_cells, unpack_ids, unpack_spec
 from engine.project.store import Project, reading
@@ -40,12 +40,15 @@ def audit_trail(project: Project, progress: Progress = SILENT) -> Listing:
     """An entry for each cell, row, column and setting that changed, the oldest first."""
     entries = ListingBuilder(*HEADINGS)
     with reading("The audit trail"):
+        patients = PatientNames(project)
         for number, step in enumerate(project.trail):
             progress.report(number / len(project.trail), "Reading the audit trail")
-            _describe(step, project.table, entries, progress)
+            patients.enter(step)
+            _describe(step, project.table, entries, patients, progress)
+            patients.advance(step)
         listing = entries.build()
         columns = list(listing.columns)
-        columns[HEADINGS.index("Patient")] = _patients(project, listing.row_ids)
+        columns[HEADINGS.index("Patient")] = patients.coded(listing.row_ids)
     return replace(listing, columns=tuple(columns))
 
 
@@ -58,11 +61,12 @@ def newest_first(listing: Listing, search: str, row_id: int | None, column_id: i
     return np.flatnonzero(wanted)[::-1]
 
 
-def _describe(step: Difference, table: Table, entries: ListingBuilder, progress: Progress) -> None:
+def _describe(step: Difference, table: Table, entries: ListingBuilder, patients: PatientNames, progress: Progress) -> None:
     when = datetime.fromtimestamp(step.time).astimezone().strftime("%Y-%m-%d %H:%M:%S %z")
 
     def add(row_ids: np.ndarray, column_id: int, *cells: str | Coded) -> None:
         if len(row_ids):
+            patients.note(row_ids)
             entries.add(row_ids, column_id, when, step.user, step.label, "", *cells)
 
     added, removed, outline = unpack_ids(step.added), unpack_ids(step.removed), json.loads(step.outline)
@@ -132,27 +136,3 @@ def _how(kind: ChangeKind, part: ColumnDifference, old: Cells, new: Cells, delet
     otherwise = "computed" if is_computed else _HOW_BY_KIND.get(kind, "restored")
     labels = np.array([*(label for _, label in rules), otherwise, *_HOW_FILLED], dtype=object)
     return labels, np.select([holds for holds, _ in rules], list(np.arange(len(rules))), plain)
-
-
-def _patients(project: Project, row_ids: np.ndarray) -> Coded:
-    """By their present names, so that one search finds all of a patient's entries; the deleted by their last."""
-    table = project.table
-    distinct, codes = np.unique(row_ids, return_inverse=True)
-    identifier = table.identifier
-    last_names: dict[int, str] = {}
-    for step in project.trail:
-        for part in step.columns:
-            if identifier is not None and part.id == identifier.id and len(unpack_ids(step.removed)):
-                ids = unpack_ids(part.row_ids)
-                old = unpack_cells(part.old, len(ids))
-                last_names.update(zip(ids.tolist(), old.strings[old.codes], strict=True))
-
-    def name(row_id: int, row: int) -> str:
-        if row_id < 0:
-            return ""
-        if row < 0:
-            return f"{last_names.get(row_id) or 'a row'} (deleted)"
-        return table.patient(row)
-
-    names, name_codes = factorize(map(name, distinct.tolist(), table.rows_of(distinct).tolist()), "")
-    return names, name_codes[codes]

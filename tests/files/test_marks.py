@@ -2,6 +2,7 @@
 
 import shutil
 import subprocess
+from dataclasses import replace
 
 import numpy as np
 import openpyxl
@@ -23,6 +24,7 @@ from engine.project import load_project, save_project
 from engine.table import Mark, Notation, Role, Scale, State
 from engine.table.build import table_of
 from engine.table.edits import change_spec
+from engine.table.fill_methods import method_at
 from engine.table.spec import Form
 from tests.files.test_writing import filled, fills_of, lines, save
 
@@ -246,3 +248,16 @@ def test_periods_dates_and_times(family, form, value, meant):
 def test_plain_numbers_are_no_dates():
     forms = {"%10.0g": "stata", "%tg": "stata", "DOLLAR8.": "sas", "BEST12": "sas", "F8.2": "spss", "MONTH9": "spss"}
     assert not any(clock_of(*pair) for pair in forms.items())
+
+
+@pytest.mark.parametrize("suffix", [".csv", ".xlsx"])
+def test_a_fill_keeps_its_strategy(table, tmp_path, suffix):
+    urea = table.named("urea")
+    fills = urea.fills.copy()
+    fills["method"] = [2, 3, 1]
+    write_table(table.with_columns(replace(urea, fills=fills)), path := tmp_path / f"out{suffix}")
+    assert [method_at(at).label for at in read_table(path).named("urea").fills["method"]] == [
+        "Default engine (earlier visits only)",
+        "WANGA (consecutive strategy)",
+        "WANGA",
+    ]

@@ -78,3 +78,24 @@ def test_search_and_export(history, tmp_path):
         ("user", "P-2", "61"),
     ]
     assert rows[0]["When"].startswith("2027-01-1")
+
+
+def test_an_entry_keeps_the_name_that_its_row_had_then(history):
+    history.apply("Type", lambda t: edits.set_cells(t, 1, [0], ["51"]))
+    history.apply("Swap", lambda t: edits.set_cells(t, 0, [0, 1], ["P-2", "P-1"]))
+    history.apply("Type", lambda t: edits.set_cells(t, 1, [0], ["52"]))
+    history.apply("Add", lambda t: edits.insert_rows(t, 0))
+    history.apply("Type", lambda t: edits.set_cells(t, 0, [0], ["P-4"]))
+    assert [entry[0] for entry in entries(history)] == [
+        *["P-1 (now P-2)", "P-1 (now P-2)", "P-2 (now P-1)", "P-2"],
+        *["P-4", "P-4"],
+    ]
+
+
+def test_without_an_identifier_an_entry_keeps_the_number_that_its_row_had_then(recorded):
+    history = recorded(table_of({"age": ["50", "60", "70"]}))
+    history.apply("Type", lambda t: edits.set_cells(t, 0, [0, 2], ["51", "71"]))
+    history.apply("Delete", lambda t: edits.delete_rows(t, [0]))
+    history.apply("Type", lambda t: edits.set_cells(t, 0, [0], ["61"]))
+    typed = [(patient, new) for patient, _, _, new, how in entries(history) if how == "typed"]
+    assert typed == [("row 1 (deleted)", "51"), ("row 3 (now row 2)", "71"), ("row 1", "61")]
