@@ -13,7 +13,7 @@ from cli.common import (
     terminal_progress,
 )
 from cli.projects import load_with_trail, write_change
-from engine.building.sheets import read_export
+from engine.building.replay import shaped_export
 from engine.errors import LacunaError
 from engine.history import ChangeKind, prepare
 from engine.passwords import password_of
@@ -34,7 +34,7 @@ def run(args: Namespace) -> None:
     refuse_overwriting([args.output], [args.table, args.newer, args.columns])
     project = load_with_trail(args.table, args)
     table = project.table
-    export = read_export(table, args.newer, read_options(args)).table
+    export = shaped_export(project, args.newer, read_options(args))[0]
     keys = [table.named(name).id for name in args.match] if args.match else None
     with terminal_progress() as progress:
         update = plan_update(project, export, keys, progress.part(0, 0.5), anyway=args.anyway)

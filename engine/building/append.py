@@ -18,6 +18,7 @@ from engine.table import Column, Spec, State, Table
 from engine.table.build import coded_column
 from engine.table.edits import change_settings
 from engine.table.limits import check_size
+from engine.table.steps import StepKind, with_step
 from engine.words import counted, listed
 
 Targets = Mapping[int, int | None]  # by the id of the other table's column: ours, or None for a new one
@@ -103,6 +104,8 @@ def append(table: Table, other: Table, name: str, chosen: Targets | None = None,
             f"{other.patient(again[0])}, will count as further visits. If these are other people, give them other "
             "identifiers first; if they are repeats, use Find and merge duplicates."
         )
+    named = {column.name: targets[column.id] for column in other.columns}
+    longer = with_step(table, longer, StepKind.APPEND, (), source=name, targets=named, own_name=own_name)
     return BuildResult(
         with_fills_outdated(longer, known),
         f"{counted(len(other), 'row')} from “{name}” below your {len(table):,}, with "

@@ -13,6 +13,7 @@ from engine.building.result import BuildResult, RowList, row_lists
 from engine.errors import LacunaError
 from engine.table import Table
 from engine.table.reshape import first_rows, group_numbers
+from engine.table.steps import StepKind, with_step
 from engine.words import counted, listed
 
 
@@ -60,6 +61,7 @@ def merge_duplicates(table: Table, keys: Sequence[int], conflicts: Conflicts = C
         removed, heirs = rows[~is_kept[rows]], table.row_ids[rows[first_rows(groups, count)][groups[~is_kept[rows]]]]
         merged = with_comments_of(merged, table, {c.id: c.id for c in table.columns}, removed, merged.rows_of(heirs))
         merged = with_work_ups_moved(merged, dict(zip(table.row_ids[removed].tolist(), heirs.tolist(), strict=True)))
+        merged = with_step(table, merged, StepKind.MERGE, keys, keys, conflicts=conflicts, is_whole=is_whole)
     together = np.argsort(groups, kind="stable")
     torn, agreeing = (rows[together][is_torn[groups[together]] == side] for side in (True, False))
     names = [name for name, found in differing.items() if found.any()]

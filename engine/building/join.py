@@ -17,6 +17,7 @@ from engine.table import Column, Table
 from engine.table.edits import change_settings, state_design
 from engine.table.limits import check_size
 from engine.table.reshape import gathered
+from engine.table.steps import StepKind, with_step
 from engine.words import counted, listed
 
 USUAL_DAYS = 30
@@ -81,7 +82,7 @@ def join(table: Table, other: Table, plan: JoinPlan, name: str) -> BuildResult:
         raise LacunaError("Choose the column that names the patient in each table.")
     if not len(table) or not len(other):
         raise LacunaError(f"{'Your table' if len(other) else f'“{name}”'} has no rows.")
-    height, passed_over = len(table), 0
+    before, height, passed_over = table, len(table), 0
     if plan.several == Several.ALL:
         table, matches = _with_row_for_each(table, other, plan)
     else:
@@ -128,7 +129,7 @@ def join(table: Table, other: Table, plan: JoinPlan, name: str) -> BuildResult:
     gained = counted(len(columns), "column") if columns else "values"
     changed = [column.id for column in table.columns if completed.column(column.id).codes is not column.codes]
     return BuildResult(
-        joined,
+        _recorded(before, joined, other, plan, name, list(twins.values())),
         f"{found:,} of {counted(found + len(alone), 'row')} get {gained} from “{name}”, matched by {by}.",
         tuple(filter(None, [*said, *remarks])),
         row_lists(
@@ -136,6 +137,25 @@ def join(table: Table, other: Table, plan: JoinPlan, name: str) -> BuildResult:
             RowList("Their rows not used", other, unused, their_keys),
         ),
         (*our_keys, *ids.values(), *changed),
+    )
+
+
+def _recorded(before: Table, joined: Table, other: Table, plan: JoinPlan, name: str, twins: list[int]) -> Table:
+    pairs = [*plan.keys, *filter(None, [plan.nearest])]
+    ours = [pair.ours for pair in pairs]
+    return with_step(
+        before,
+        joined,
+        StepKind.JOIN_VISITS if plan.several == Several.ALL else StepKind.JOIN,
+        ours,
+        ours,
+        source=name,
+        names=other.names,
+        pairs=[(pair.ours, other.column(pair.theirs).name) for pair in pairs],
+        twins=twins,
+        is_nearest=plan.nearest is not None,
+        left_out=[column.name for column in other.columns if column.id in plan.left_out],
+        **{option: getattr(plan, option) for option in ("within", "direction", "several", "loosely", "completes")},
     )
 
 

@@ -17,6 +17,7 @@ from engine.table.parsing import key_of, tidy
 from engine.table.sexes import coding, sex_of_word
 from engine.table.spec import Form
 from engine.table.splitting import parts_of
+from engine.table.steps import StepKind, with_step
 from engine.words import counted, listed
 
 MOST_LEVELS = 1000
@@ -70,6 +71,7 @@ def rename_levels(table: Table, column_id: int, names: Mapping[str, str]) -> Bui
     linked = [*parts_of(table, column_id), *[new] * bool(new.spec.part)]
     after = table.with_columns(new, *(replace(c, spec=replace(c.spec, part=None)) for c in linked))
     after = with_references_renamed(table, _with_codes(after, old, labels), old, labels)
+    after = with_step(table, after, StepKind.RECODE, [column_id], names=changes)
     counts, merged = level_counts(old), [f"“{label}”" for label in dict.fromkeys(labels) if labels.count(label) > 1]
     bare = [label for label in labels if label not in changes.values() and _is_code(label)]
     remarks = [

@@ -19,6 +19,7 @@ from engine.table.edits import change_design, state_design, state_roles
 from engine.table.fill_reasons import gives_reason
 from engine.table.limits import check_size
 from engine.table.parsing import key_of, tidy
+from engine.table.steps import StepKind, with_step
 from engine.words import counted, listed
 
 _NUMBER = re.compile(r"-?\d+(?:\.\d+)?")
@@ -51,6 +52,7 @@ def to_visits(table: Table, repeated: Mapping[int, Measured], keeps_empty: bool 
     long = state_design(long, patient=patient_id, time=dates[0] if len(dates) == 1 else ids[-1])
     long = state_roles(long, [ids[-1]] * (len(dates) == 1), Role.IGNORED)  # the date tells the visit
     long = change_design(long, stated=tuple(part for part in long.design.stated if part != "fixed"))
+    long = with_step(table, long, StepKind.LONG, repeated, repeated=dict(repeated), keeps_empty=keeps_empty)
     if dropped := took_place.size - len(rows):
         remarks.append(f"{counted(dropped, 'visit')} at which nothing was recorded get no row.")
     if lacking := [f"“{name}”" for name, columns in measurements.items() if len(columns) < len(visits)]:

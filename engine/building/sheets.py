@@ -14,7 +14,7 @@ from engine.progress import SILENT, Progress
 from engine.table import Table
 from engine.words import counted
 
-_MOST_SHEETS = 12  # that are looked at unasked
+MOST_SHEETS = 12  # that are looked at unasked
 
 
 @dataclass(frozen=True)
@@ -38,7 +38,7 @@ def read_export(table: Table, path: Path, options: ReadOptions, progress: Progre
     export, time = reading.table, table.find(table.design.time)
     if time is None or counterpart(time, export):
         return reading
-    for sheet in reading.further_sheets[:_MOST_SHEETS]:
+    for sheet in reading.further_sheets[:MOST_SHEETS]:
         try:
             visits = read_other(table, path, replace(options, sheet=sheet), progress)[0].table
             if counterpart(time, visits):
@@ -56,7 +56,7 @@ def read_export(table: Table, path: Path, options: ReadOptions, progress: Progre
 
 def sheet_offers(table: Table, path: Path, sheets: Sequence[str], progress: Progress = SILENT) -> list[SheetOffer]:
     offers = []
-    for sheet in sheets[:_MOST_SHEETS]:
+    for sheet in sheets[:MOST_SHEETS]:
         try:
             other = read_other(table, path, ReadOptions(sheet), progress)[0].table
         except LacunaError:  # a sheet of notes or charts

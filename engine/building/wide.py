@@ -1,5 +1,6 @@
 """From a row for each visit to a row for each patient."""
 
+from collections.abc import Mapping
 from dataclasses import replace
 
 import numpy as np
@@ -15,6 +16,7 @@ from engine.table.edits import change_design, state_design
 from engine.table.levels import natural_order
 from engine.table.limits import MOST_COLUMNS
 from engine.table.reshape import first_rows, gathered, group_numbers, wide_layout
+from engine.table.steps import StepKind, with_step
 from engine.words import counted, listed
 
 _MOST_NAMED_VISITS = 30
@@ -27,11 +29,17 @@ def names_visits(table: Table, column: Column) -> bool:
 
 
 def to_patients(
-    table: Table, patient_id: int, time_id: int | None, by_value: bool, marks_absent: bool = False
+    table: Table,
+    patient_id: int,
+    time_id: int | None,
+    by_value: bool,
+    marks_absent: bool = False,
+    fixed: Mapping[int, bool] | None = None,
 ) -> BuildResult:
     """Visits are named by the time column's values, or else counted in its order or that of the rows.
 
     With `marks_absent`, a visit that did not take place is not applicable; else its cells are gaps.
+    `fixed` says, by column id, whether a column is kept once, so that a newer export gets the columns of a former one.
     """
     if patient_id == time_id:
         raise LacunaError("The patient and the visit need two different columns.")
@@ -39,12 +47,13 @@ def to_patients(
     long = long if long.design.patient == patient_id else change_design(long, patient=patient_id)
     patient, time = long.column(patient_id), long.find(time_id)
     groups = group_numbers([long.patients()], len(long))
-    if (count := int(groups.max(initial=-1)) + 1) == len(long):
+    if (count := int(groups.max(initial=-1)) + 1) == len(long) and fixed is None:
         raise LacunaError(f"No value of “{patient.name}” stands in two rows, so each patient has one row already.")
     slots, visits = _by_value(long, patient, time, groups) if time and by_value else _in_order(time, groups)
     kept, changing = [], []
     for column in (column for column in long.columns if not (by_value and column is time)):
-        if column is patient or (column is not time and _is_fixed(long, column, groups, count)):
+        is_fixed = fixed[column.id] if fixed and column.id in fixed else _is_fixed(long, column, groups, count)
+        if column is patient or (column is not time and is_fixed):
             kept.append(column.take(standing_rows(column, groups, count)))
         else:
             changing.append(column)
@@ -65,6 +74,20 @@ def to_patients(
         places.append(list(ids.values()))
     ordered = (wide.column(column_id) for visits_of_one in zip(*places, strict=True) for column_id in visits_of_one)
     wide = state_design(without_lost_parts(replace(wide, columns=(*kept, *ordered))), patient=patient_id)
+    wide = with_step(
+        table,
+        wide,
+        StepKind.WIDE,
+        [patient_id, time_id],
+        [patient_id, time_id],
+        patient=patient_id,
+        time=time_id,
+        by_value=by_value,
+        marks_absent=marks_absent,
+        fixed=[column.id for column in kept],
+        times=[ids[changing.index(time)] for ids in places] if time in changing else [],
+        height=len(long),
+    )
     absent, once = layout.sources.size - len(long), [f"“{c.name}”" for c in kept if c.id != patient_id]
     computed = [f"“{column.name}”" for column in changing if column.spec.formula]
     nameless, undated = (int(np.count_nonzero(~is_recorded(c))) if c else 0 for c in (patient, time))

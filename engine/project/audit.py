@@ -61,7 +61,9 @@ def newest_first(listing: Listing, search: str, row_id: int | None, column_id: i
     return np.flatnonzero(wanted)[::-1]
 
 
-def _describe(step: Difference, table: Table, entries: ListingBuilder, patients: PatientNames, progress: Progress) -> None:
+def _describe(
+    step: Difference, table: Table, entries: ListingBuilder, patients: PatientNames, progress: Progress
+) -> None:
     when = datetime.fromtimestamp(step.time).astimezone().strftime("%Y-%m-%d %H:%M:%S %z")
 
     def add(row_ids: np.ndarray, column_id: int, *cells: str | Coded) -> None:

@@ -11,6 +11,7 @@ from engine.table import Table
 from engine.table.design import Design, FollowUp, Rule
 from engine.table.fill_inputs import FILL_INPUTS
 from engine.table.serialization import from_json
+from engine.table.steps import STEPS
 from engine.table.table import DESIGN, WORK_UPS
 
 Entry = tuple[str, str, str, str]  # column, from, to, how
@@ -38,7 +39,7 @@ def setting_changes(table: Table, name: str, was: Any, now: Any) -> list[Entry] 
         changed = (key.partition(":") for key in sorted({*(was or ())} ^ {*(now or ())}))
         how = "answered" if len(now or ()) > len(was or ()) else "open again"
         return [(_names(table, [int(column)]), "", "", f"question “{topic}” {how}") for column, _, topic in changed]
-    return [] if name == FILL_INPUTS else None
+    return [] if name in (FILL_INPUTS, STEPS) else None
 
 
 def _model_changes(table: Table, old: list[dict], new: list[dict]) -> list[Entry]:

@@ -110,6 +110,15 @@ def following_parts(before: Table, after: Table) -> Table:
     return after
 
 
+def with_part(table: Table, column_id: int, part: Part) -> Table:
+    """This empty column holding that part of another, without following it."""
+    column = table.column(column_id)
+    linked = replace(column, spec=replace(column.spec, part=part))
+    return table.with_columns(
+        replace(_split_into(linked, table.column(part.whole), np.arange(len(table))), spec=column.spec)
+    )
+
+
 def _recorded(whole: Column) -> list[str]:
     return whole.texts.strings[np.unique(whole.codes[whole.known | whole.filled])].tolist()
 

@@ -10,13 +10,13 @@ import numpy as np
 from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QCheckBox, QListWidget, QListWidgetItem
 
-from engine.building.sheets import read_export
+from engine.building.replay import shaped_export
 from engine.files.reading import OPEN_FILTER, Reading, ReadOptions
 from engine.history import ChangeKind
 from engine.progress import Progress
 from engine.project.recorder import awaited
 from engine.project.update import Outcome, Update, plan_update
-from engine.table import Table
+from engine.project.update.export import ShapedExport
 from engine.words import counted
 from gui.dialogs import Dialog
 from gui.project.controller import ProjectController
@@ -38,13 +38,13 @@ def open_update(project: ProjectController) -> None:
 
 
 class UpdateDialog(Dialog):
-    _export: Table
+    _export: ShapedExport
     _update: Update
     _ticks: np.ndarray
 
     def __init__(self, project: ProjectController, path: Path) -> None:
         super().__init__(project.workspace, "Update from a newer export", "saving")
-        self._project, self._path = project, path
+        self._project, self._path, self._question = project, path, f"What “{path.name}” would change"
         self.keys = [choice(name, letters=18) for name in _KEYS]
         for box in self.keys:
             box.activated.connect(self._match_again)
@@ -71,8 +71,13 @@ class UpdateDialog(Dialog):
         self._matching = holder(row(label("Match rows by", wrap=False), self.keys[0], label("and"), *self.keys[1:]))
         for widget in (self._sheets, self._notes, self._matching, self.anyway):
             widget.hide()
-        title = label(f"What “{path.name}” would change", "title")
-        above = title, label(advice, "muted"), self._notes, row(self._matching, self.anyway, STRETCH, self._sheets)
+        self.answer = label(self._question, "title")
+        above = (
+            self.answer,
+            label(advice, "muted"),
+            self._notes,
+            row(self._matching, self.anyway, STRETCH, self._sheets),
+        )
         footer = row(self.summary, STRETCH, button("Cancel", self.reject), self.apply)
         self.setLayout(stack(*above, grow(self._pages), footer, margin=16, spacing=10))
         self.resize(1240, 620)
@@ -84,11 +89,16 @@ class UpdateDialog(Dialog):
 
     def _read(self, sheet: str | None) -> None:
         self._matching.hide()
-        read = partial(read_export, self._workspace.table, self._path, ReadOptions(sheet=sheet))
+        snapshot, path = self._project.snapshot(), self._path
+
+        def read(progress: Progress) -> tuple[ShapedExport, Reading]:
+            return shaped_export(awaited(snapshot, progress), path, ReadOptions(sheet=sheet), progress)
+
         self._start(f"Reading {self._path.name}", read, self._take)
 
-    def _take(self, reading: Reading) -> None:
-        self._export, self._further_sheets = reading.table, reading.further_sheets
+    def _take(self, found: tuple[ShapedExport, Reading]) -> None:
+        self._export, reading = found
+        self._further_sheets = reading.further_sheets
         self.sheet.clear()
         self.sheet.addItems(reading.sheets)
         self.sheet.setCurrentText(reading.options.sheet or "")
@@ -120,6 +130,7 @@ class UpdateDialog(Dialog):
 
     def _say(self, text: str) -> None:
         self._pages.say(text)
+        self.answer.setText(self._question)
         self.summary.clear()
         self.apply.setEnabled(False)
 
@@ -128,7 +139,7 @@ class UpdateDialog(Dialog):
         self._show_keys(update)
         self.anyway.setVisible(bool(update.doubts))
         overruled = () if update.is_stopped else update.doubts[:2]
-        say(self._notes, " ".join([*overruled, *update.notes[:4], *update.export.notes[:3]]))
+        say(self._notes, " ".join([*overruled, *update.export.notes[:4], *update.notes[:4]]))
         self.kinds.clear()
         self.view.show_entries(update.listing, np.empty(0, int))
         self.view.entries.ticks, self.view.entries.tickable = self._ticks, update.choosable
@@ -146,6 +157,7 @@ class UpdateDialog(Dialog):
             self.kinds.addItem(item)
         self.kinds.setCurrentRow(0)
         self._pages.show_content()
+        self.answer.setText(update.answer)
         self._count()
 
     def _show_entries(self, place: int) -> None:

@@ -3,13 +3,15 @@
 import math
 from collections.abc import Sequence
 from dataclasses import replace
+from typing import Any
 
 import numpy as np
 
 from engine.clinical.converted_references import Thresholds, with_references_converted
 from engine.clinical.findings.dictionary import conversion, finding_named, unit_named, unit_of
 from engine.clinical.findings.reference_ranges import converted_ranges
-from engine.clinical.units.mixed import MixedUnits, as_numbers, find_mixed_units, quantities, without_doubt
+from engine.clinical.units.clusters import TwoClusters
+from engine.clinical.units.mixed import MixedUnits, as_numbers, by_clusters, find_mixed_units, quantities, without_doubt
 from engine.clinical.units.spelling import Conversion, bound_sign, plain_conversion, unit_key
 from engine.clinical.units.unit_columns import unit_columns, units_by_row
 from engine.errors import LacunaError
@@ -17,6 +19,8 @@ from engine.table import Column, Mark, Spec, State, Table
 from engine.table.edits import change_spec, delete_columns, free_name, insert_column
 from engine.table.formula_syntax import parse, quoted, renamed
 from engine.table.parsing import TextKind
+from engine.table.serialization import from_json
+from engine.table.steps import StepKind, with_step
 from engine.table.texts import Texts
 
 _MOST_DECIMALS = 12
@@ -89,7 +93,8 @@ def convert_column(table: Table, column_id: int, source: str, target: str) -> Ta
     change = _conversion(column, source, target)
     back = change.inverse
     table = table.with_columns(*(_reading(other, column.name, back) for other in table.columns if other.spec.formula))
-    return with_references_converted(_replaced(table, changed), column, Thresholds.of(column, changed, change))
+    after = with_references_converted(_replaced(table, changed), column, Thresholds.of(column, changed, change))
+    return _recorded(table, after, column, source=source, target=target)
 
 
 def unify_column(table: Table, column_id: int, target: str | int) -> Table:
@@ -105,7 +110,39 @@ def unify_column(table: Table, column_id: int, target: str | int) -> Table:
         change = conversion(mixed.units[0], target, finding_named(column.name)) or Conversion()
     before = as_numbers(without_doubt(column))
     move = Thresholds.of(before, changed, change, mixed.of_row == 0)
-    return with_references_converted(_replaced(table, changed), before, move)
+    after = with_references_converted(_replaced(table, changed), before, move)
+    unit = mixed.units[target] if isinstance(target, int) else target
+    to_lower = isinstance(target, int) and (target == 0) == _is_lower_main(mixed)
+    return _recorded(
+        table, after, column, source=mixed.units[0], target=unit, clusters=mixed.clusters, to_lower=to_lower
+    )
+
+
+def converted_again(
+    table: Table, column_id: int, source: str, target: str, stated: str, clusters: Any = None, to_lower: bool = False
+) -> Table:
+    """A newer export's column, by the options of a recorded step. The units that it states come first."""
+    column = table.column(column_id)
+    if not (own := column.spec.unit or unit_named(column.name)):
+        column = column.with_spec(replace(column.spec, unit=stated))
+    mixed = find_mixed_units(table.with_columns(column)).get(column_id)
+    if clusters and (not mixed or mixed.clusters) and unit_key(own or stated) == unit_key(stated):
+        mixed = by_clusters(column, from_json(TwoClusters, clusters))  # a few rows would not show them
+    if mixed and target:
+        return _replaced(table, in_unit(column, mixed, target))
+    if mixed:
+        return _replaced(table, unified(column, mixed, int(bool(mixed.clusters) and to_lower != _is_lower_main(mixed))))
+    source = present_unit(table, column) if own or column_id in unit_columns(table) else source
+    return _replaced(table, converted(column, target, source)) if source and target else table
+
+
+def _is_lower_main(mixed: MixedUnits) -> bool:
+    return mixed.clusters is not None and mixed.conversions[1] != mixed.clusters.upwards
+
+
+def _recorded(before: Table, after: Table, column: Column, **options: Any) -> Table:
+    stated = column.spec.unit or unit_named(column.name) or ""
+    return with_step(before, after, StepKind.CONVERT, [column.id], stated=stated, **options)
 
 
 def state_unit(table: Table, column_id: int, unit: str) -> Table:
@@ -116,8 +153,12 @@ def state_unit(table: Table, column_id: int, unit: str) -> Table:
 
 def drop_written_units(table: Table, column_id: int) -> Table:
     """The user says that the numbers are all in one unit, whatever is written beside them."""
-    column = as_numbers(without_doubt(table.column(column_id)))
-    return table.with_columns(_rewritten(column, np.zeros(len(column), int), [Conversion()]))
+    after = table.with_columns(_without_written_units(table.column(column_id)))
+    return with_step(table, after, StepKind.DROP_UNITS, [column_id])
+
+
+def _without_written_units(column: Column) -> Column:
+    return _rewritten(as_numbers(without_doubt(column)), np.zeros(len(column), int), [Conversion()])
 
 
 def split_by_unit(table: Table, column_id: int) -> Table:
@@ -125,7 +166,7 @@ def split_by_unit(table: Table, column_id: int) -> Table:
     if not (mixed := find_mixed_units(table).get(column_id)):
         return table
     column, position = table.column(column_id), table.position(column_id)
-    plain = drop_written_units(table, column_id).column(column_id)
+    before, plain = table, _without_written_units(column)
     present = np.unique(mixed.of_row[~column.gaps]).tolist()
     for place in sorted(present, key=lambda place: (place < 0, place), reverse=True):
         unit = mixed.units[place] if place >= 0 else ""
@@ -137,7 +178,7 @@ def split_by_unit(table: Table, column_id: int) -> Table:
             replace(part, id=table.columns[position + 1].id, spec=replace(part.spec, name=name, unit=unit))
         )
     gone = [column_id, *([mixed.unit_column.id] if mixed.unit_column else [])]
-    return delete_columns(table, gone)
+    return with_step(before, delete_columns(table, gone), StepKind.SPLIT_UNITS, [column_id])
 
 
 def _conversion(column: Column, source: str, target: str) -> Conversion:

@@ -10,7 +10,7 @@ import numpy as np
 from engine.arrays import factorize
 from engine.clinical.findings.dictionary import Finding, conversion, finding_named, unit_named
 from engine.clinical.question import is_settled
-from engine.clinical.units.clusters import two_clusters
+from engine.clinical.units.clusters import TwoClusters, two_clusters
 from engine.clinical.units.spelling import Conversion, Quantity, parse_quantity, unit_key
 from engine.clinical.units.unit_columns import unit_columns, units_by_row
 from engine.table import Column, Role, Scale, State, Table
@@ -37,6 +37,7 @@ class MixedUnits:
     of_row: np.ndarray  # positions in `units`; -1 where it is not known
     unused: tuple[float, ...] = EVERY_NUMBER  # as in `Spec`
     unit_column: Column | None = None
+    clusters: TwoClusters | None = None
 
     @property
     def is_convertible(self) -> bool:
@@ -182,8 +183,11 @@ def _in_clusters(column: Column) -> MixedUnits | None:
     steps = np.arange(_SAMPLE) * (math.sqrt(5) - 1) / 2 % 1
     sample = (steps * len(column)).astype(int) if len(column) > _SAMPLE else slice(None)
     plain = without_doubt(column)
-    if not (clusters := two_clusters(column.name, plain.values_at(sample))):
-        return None
+    clusters = two_clusters(column.name, plain.values_at(sample))
+    return by_clusters(column, clusters) if clusters else None
+
+
+def by_clusters(column: Column, clusters: TwoClusters) -> MixedUnits:
     numbers, units = _numbers(column), clusters.units or ("", "")
     is_low, is_high = numbers <= clusters.below, numbers >= clusters.above
     low, high = np.count_nonzero(is_low & (numbers > 0)), np.count_nonzero(is_high)
@@ -194,7 +198,7 @@ def _in_clusters(column: Column) -> MixedUnits | None:
         of_row, to_main = np.select([is_low, is_high], [0, 1], -1), clusters.upwards.inverse
     else:
         of_row, to_main, units = np.select([is_high, is_low], [0, 1], -1), clusters.upwards, (units[1], units[0])
-    return MixedUnits(UnitSource.CLUSTERS, units, (Conversion(), to_main), of_row, unused)
+    return MixedUnits(UnitSource.CLUSTERS, units, (Conversion(), to_main), of_row, unused, clusters=clusters)
 
 
 def _numbers(column: Column) -> np.ndarray:

@@ -26,6 +26,7 @@ from engine.table.reshape import (
     wide_layout,
     widened,
 )
+from engine.table.steps import StepKind, with_step
 from engine.words import counted, listed
 
 _NO_NAME = "Unnamed test"
@@ -88,6 +89,8 @@ def pivot(table: Table, parts: ResultList, repeats: Repeats = Repeats.ALL) -> Pi
     if remarks and (of_tests or of_results) and (blank := np.count_nonzero(value.codes == 0)):
         remarks.append(f"Left out, with what else they hold: {counted(int(blank), 'row')} without a result.")
     wide = widened(table, layout, kept, added)
+    keys = parts.patient, parts.time, parts.test
+    wide = with_step(table, wide, StepKind.PIVOT, chosen, keys, parts=parts, repeats=repeats)
     tested = counted(int(np.count_nonzero((layout.sources >= 0).any(axis=1))), "test")
     summary = f"{counted(len(table), 'row')} of results become {counted(len(wide), 'row')} with {tested}."
     return Pivot(wide, summary, tuple(remarks))

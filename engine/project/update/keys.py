@@ -12,6 +12,7 @@ from engine.clinical.disclosure.wording import words_of
 from engine.project.update.matching import GAP, NEW, Pair, row_keys
 from engine.table import Role, Table
 from engine.table.names import Hint, NamePattern, is_unnamed, phrases
+from engine.table.steps import StepKind, steps_in
 from engine.words import counted
 
 _STRAY_REPEATS = 0.02  # up to this share, repeated identifiers are slips and not visits
@@ -42,6 +43,11 @@ def choose_keys(table: Table, export: Table, pairs: Sequence[Pair]) -> list[Pair
         keys.append(by_id[design.centre])
     others = [pair for pair in pairs if pair not in keys and not _is_row_number(pair) and not _is_birth(pair)]
     visit = next((pair for pair in others if pair.column.id == design.time), None)
+    # The date of a result that was added to a row, or of a patient's second visit, does not say which row that is.
+    added = {
+        key for step in steps_in(table.settings) if step.kind in (StepKind.JOIN, StepKind.WIDE) for key in step.made
+    }
+    others = [pair for pair in others if pair.column.id not in added]
     visit = visit or next((pair for pair in others if pair.counterpart.id == export.design.time), None)
     if visit := visit or next((pair for pair in others if _is_another_visit(table, keys, pair)), None):
         keys.append(visit)
@@ -105,7 +111,7 @@ def _contradictions(
             f"{witness.column.text(rows[wrong[0]]).strip()} in your table but {witness.text(wrong[0])} in the export."
         )
     elif not _is_birth(witness):
-        gone = known[~np.isin(owners[known], exported)]
+        gone = known[~np.isin(owners[known], exported) & ~np.isin(known, matches)]
         if len(moved := np.flatnonzero((matches == NEW) & (row_of[exported] < 0) & np.isin(theirs, ours[gone]))):
             former = gone[ours[gone] == theirs[moved[0]]][0]
             yield (

@@ -26,6 +26,7 @@ class Pair:
     exported: np.ndarray  # for each row of the export
     present: np.ndarray  # for each row of `LastImport`
     imported: np.ndarray
+    corrected: np.ndarray  # by the user, before a step whose result `imported` holds
 
     @property
     def column(self) -> Column:
@@ -42,7 +43,7 @@ class Pair:
 def pair(sources: LastImport, translation: Translation, counterpart: Column) -> Pair:
     column = translation.column
     codes = np.where(counterpart.filled, BLANK, counterpart.codes)
-    texts, imported = sources.imported(column)
+    texts, imported, corrected = sources.imported(column)
     texts, exported = texts.including(translation.strings)
     every = np.arange(len(texts), dtype=np.int32)
     plain = replace(column, texts=texts, codes=every, marks=np.zeros(len(texts), np.uint8), fills=column.fills[:0])
@@ -54,7 +55,7 @@ def pair(sources: LastImport, translation: Translation, counterpart: Column) -> 
     theirs[counterpart.marks == Mark.NOT_APPLICABLE.value] = INAPPLICABLE
     marked = np.flatnonzero(column.marks == Mark.NOT_APPLICABLE.value)
     imported[marked[present[marked] == imported[marked]]] = present[marked] = INAPPLICABLE
-    return Pair(translation, counterpart, codes, theirs, present, imported)
+    return Pair(translation, counterpart, codes, theirs, present, imported, corrected)
 
 
 def row_keys(keys: Sequence[Pair]) -> list[np.ndarray]:
@@ -83,4 +84,17 @@ def match_rows(keys: Sequence[Pair], height: int) -> np.ndarray:
         matches[found] = row_of[exported[found]]
         free[matches[found]] = False
         alone &= counts[exported] == 0
+    return matches
+
+
+def with_first_visits(keys: Sequence[Pair], matches: np.ndarray, height: int) -> np.ndarray:
+    """The only row of a patient who had no visit yet goes to the first that the export brings."""
+    if len(keys) < 2:
+        return matches
+    ours, _, theirs = row_keys(keys[:-1])
+    ours, matches = ours[:height], matches.copy()
+    waiting = np.flatnonzero((keys[-1].present[:height] == GAP) & (np.bincount(ours)[ours] == 1) & (ours != GAP))
+    waiting, new = np.setdiff1d(waiting, matches), np.flatnonzero(matches == NEW)
+    _, rows, first = np.intersect1d(ours[waiting], theirs[new], return_indices=True)
+    matches[new[first]] = waiting[rows]
     return matches

@@ -12,14 +12,27 @@ from engine.clinical.findings.dictionary import conversion, finding_named
 from engine.errors import LacunaError
 from engine.progress import SILENT, Progress
 from engine.project import Project
+from engine.project.update.export import ShapedExport
 from engine.project.update.keys import choose_keys, disagreements
 from engine.project.update.last_import import LastImport
-from engine.project.update.matching import AMBIGUOUS, GAP, INAPPLICABLE, NEW, Pair, match_rows, pair
+from engine.project.update.matching import (
+    AMBIGUOUS,
+    GAP,
+    INAPPLICABLE,
+    NEW,
+    Pair,
+    match_rows,
+    pair,
+    row_keys,
+    with_first_visits,
+)
+from engine.project.update.past import Past
 from engine.project.update.translation import FileEvidence, doubt_of_ratio, translate
 from engine.table import Column, Mark, Role, Table
 from engine.table.edits import insert_column, insert_rows, set_cells
 from engine.table.listing import Coded, Listing, ListingBuilder, shown
-from engine.words import listed
+from engine.table.texts import BLANK
+from engine.words import counted, listed
 
 
 class Outcome(IntEnum):
@@ -79,6 +92,7 @@ class Update:
     pairs: dict[int, Pair]  # by position in the export
     doubts: tuple[str, ...] = ()  # why the export may not fit the table
     is_stopped: bool = False  # by those, until the user says to go on
+    of_patients: frozenset[int] = frozenset()  # as in `ShapedExport`
 
     @property
     def notes(self) -> list[str]:
@@ -96,6 +110,25 @@ class Update:
     def counts(self, among: np.ndarray | slice = slice(None)) -> dict[Outcome, int]:
         counts = np.bincount(self.outcomes[among]).tolist()
         return {Outcome(outcome): count for outcome, count in enumerate(counts) if count}
+
+    @property
+    def answer(self) -> str:
+        """What the default ticks do, in a sentence or two."""
+        counts = self.counts()
+
+        def of(noun: str, *outcomes: Outcome) -> str:
+            count = sum(counts.get(outcome, 0) for outcome in outcomes)
+            return counted(count, noun) if count else ""
+
+        parts = [
+            of("new row", Outcome.NEW_ROW),
+            of("new column", Outcome.NEW_COLUMN),
+            of("new value", Outcome.NEW_VALUE, Outcome.MEASURED),
+            of("changed value", Outcome.CHANGED),
+        ]
+        said = f"The export brings {listed(list(filter(None, parts))) or 'nothing new'}."
+        own = of("cell", Outcome.CONFLICT, Outcome.CORRECTED)
+        return f"{said} Your own edits stay, in {own} where it differs." if own else said
 
     def entries(self, outcome: int | None = None) -> np.ndarray:
         """Those with this outcome; or all, outcome by outcome."""
@@ -121,9 +154,34 @@ class Update:
             if both := self.pairs.get(position):
                 taken = np.concatenate([taken, added])
                 table = _with_cells(table, both, rows[taken], taken)
+                table = self._with_patients_corrections(table, both, rows, added)
             elif len(taken):
                 table = _with_column(table, counterpart, rows)
+        for column_id in self.of_patients if len(added) else ():
+            table = _with_patients_values(table, table.column(column_id), rows[added])
         return with_inferred_design(table)
+
+    def _with_patients_corrections(self, table: Table, both: Pair, rows: np.ndarray, added: np.ndarray) -> Table:
+        """A new visit takes the user's corrections of what is fixed for its patient, such as the identifier or sex."""
+        design, column = self.table.design, both.column
+        keys = [pair for key in self.keys for pair in self.pairs.values() if pair.column.id == key != design.time]
+        if (
+            not len(added)
+            or design.time not in self.keys
+            or not keys
+            or column.id not in (design.patient, *design.fixed)
+        ):
+            return table
+        known = np.flatnonzero(self.matches >= 0)
+        ours = self.matches[known]
+        is_corrected = (both.exported[known] == both.imported[ours]) & (both.present[ours] != both.imported[ours])
+        is_corrected &= table.column(column.id).codes[ours] == column.codes[ours]  # and not taken back just now
+        said = list(zip(row_keys(keys)[2].tolist(), both.exported.tolist(), strict=True))
+        texts = {
+            said[row]: column.text(self.matches[row]) for row in known[is_corrected & ~column.filled[ours]].tolist()
+        }
+        new = [row for row in added.tolist() if said[row] in texts]
+        return set_cells(table, column.id, rows[new], [texts[said[row]] for row in new]) if new else table
 
 
 def _with_cells(table: Table, both: Pair, rows: np.ndarray, export_rows: np.ndarray) -> Table:
@@ -135,6 +193,15 @@ def _with_cells(table: Table, both: Pair, rows: np.ndarray, export_rows: np.ndar
     if inapplicable.any():
         column = column.with_cells(rows[inapplicable], strings[inapplicable], Mark.NOT_APPLICABLE)
     return table.with_columns(column)
+
+
+def _with_patients_values(table: Table, column: Column, rows: np.ndarray) -> Table:
+    """These new rows with the text that all their patient's recorded ones hold."""
+    patients, recorded = table.patients(), np.flatnonzero((column.codes != BLANK) & ~column.filled)
+    codes = np.full(len(table), BLANK)
+    codes[patients[recorded]] = column.codes[recorded]
+    codes[patients[recorded[codes[patients[recorded]] != column.codes[recorded]]]] = BLANK
+    return set_cells(table, column.id, rows, column.texts.strings[codes[patients[rows]]])
 
 
 def _with_column(table: Table, counterpart: Column, rows: np.ndarray) -> Table:
@@ -151,51 +218,62 @@ def _with_column(table: Table, counterpart: Column, rows: np.ndarray) -> Table:
 
 def plan_update(
     project: Project,
-    export: Table,
+    newer: ShapedExport | Table,
     keys: Sequence[int] | None = None,
     progress: Progress = SILENT,
     anyway: bool = False,
 ) -> Update:
     """Rows are matched by the columns with these ids; by default by the design's patient and visit."""
-    table, sources = project.table, LastImport(project)
-    pairs, others = _pair_columns(sources, export, progress.part(0, 0.6))
+    shaped = newer if isinstance(newer, ShapedExport) else ShapedExport(newer)
+    table, export, sources = project.table, shaped.table, LastImport(Past(project))
+    pairs, others = _pair_columns(sources, shaped, progress.part(0, 0.6))
     by_id = {both.column.id: both for both in pairs.values()}
     if lacking := [f"“{table.column(key).name}”" for key in keys or () if key not in by_id]:
         raise LacunaError(f"The rows cannot be matched by {listed(lacking)}, which the export lacks.")
     paired = list(pairs.values())
     key_pairs = choose_keys(table, export, paired) if keys is None else [by_id[key] for key in dict.fromkeys(keys)]
-    doubts: list[str] = []
+    doubts = list(shaped.doubts)
     entries, matches = _Entries(), np.full(len(export), AMBIGUOUS)
     if key_pairs:
         matches = match_rows(key_pairs, len(table))
+        if shaped.has_rows_without_visit and key_pairs[-1].column.id == table.design.time:
+            matches = with_first_visits(key_pairs, matches, len(table))
         doubts += disagreements(table, key_pairs, paired, matches, is_chosen=keys is not None)
         doubts += filter(None, (_doubt(both, matches) for both in paired if both not in key_pairs))
+        doubts += _shifted_visits([both for both in paired if both.column.id in shaped.counted_visits], matches)
         names = _row_names(key_pairs)
         _list_rows(entries, table, key_pairs, matches, names)
         matches[matches >= len(table)] = NEW
         for position in others:
             name = export.columns[position].name
-            outcome = Outcome.DELETED_COLUMN if sources.was_deleted(name) else Outcome.NEW_COLUMN
+            was_deleted = export.columns[position].id in shaped.counterparts or sources.was_deleted(name)
+            outcome = Outcome.DELETED_COLUMN if was_deleted else Outcome.NEW_COLUMN
             entries.add(np.array([outcome]), _NO_ROW, position, _NO_ROW, -1, "", name, "", "")
         for done, (position, both) in enumerate(pairs.items()):
             progress.report(0.6 + 0.4 * done / len(pairs), "Comparing the cells")
-            _list_cells(entries, table, both, position, matches, names)
+            _list_cells(entries, table, both, position, matches, names, shaped)
     shared = tuple(column for column in table.columns if column.id in by_id)
     key_ids = tuple(both.column.id for both in key_pairs)
     arrays = joined(entries.outcomes), joined(entries.export_rows), joined(entries.export_columns)
-    stop = tuple(doubts), bool(doubts) and not anyway
+    stop = tuple(doubts), bool(doubts) and not anyway, shaped.of_patients
     return Update(table, export, shared, key_ids, entries.listing.build(), *arrays, matches, pairs, *stop)
 
 
-def _pair_columns(sources: LastImport, export: Table, progress: Progress) -> tuple[dict[int, Pair], list[int]]:
+def _pair_columns(sources: LastImport, shaped: ShapedExport, progress: Progress) -> tuple[dict[int, Pair], list[int]]:
     """By position in the export: the columns that the table has too, and the others."""
     pairs: dict[int, Pair] = {}
+    export, known = shaped.table, shaped.counterparts
     others, evidence = [], FileEvidence.by(export)
-    named = [sources.column_for(name) for name in export.names]
+    taken = {known.get(column.id, -1) for column in export.columns}
+    named = [
+        sources.table.find(known[column.id]) if column.id in known else sources.column_for(column.name, taken)
+        for column in export.columns
+    ]
     for position, counterpart in enumerate(export.columns):
         progress.report(position / len(export.columns), "Comparing the columns")
         column = named[position]
-        if column is None and counterpart.is_number and not sources.was_deleted(counterpart.name):
+        is_open = column is None and counterpart.id not in known
+        if is_open and counterpart.is_number and not sources.was_deleted(counterpart.name):
             free = [one for one in sources.in_another_unit(counterpart.name) if one.is_number and one not in named]
             column = named[position] = free[0] if len(free) == 1 and _may_convert(free[0], counterpart) else None
         if column is None:
@@ -214,6 +292,20 @@ def _doubt(both: Pair, matches: np.ndarray) -> str:
     rows = np.flatnonzero((matches >= 0) & (matches < len(column)))
     rows = rows[both.present[matches[rows]] == both.imported[matches[rows]]]  # what the user changed tells nothing
     return doubt_of_ratio(column.name, column.values_at(matches[rows]), column.encode(both.strings)[both.codes[rows]])
+
+
+def _shifted_visits(times: Sequence[Pair], matches: np.ndarray) -> list[str]:
+    """Where visits are counted, one that is missing or put in between gives the later ones other numbers."""
+    rows = np.flatnonzero(matches >= 0)
+    for both in times:
+        ours, theirs = both.imported[matches[rows]], both.exported[rows]
+        is_other = (ours != theirs) & (ours > INAPPLICABLE) & (theirs > INAPPLICABLE) & ~both.corrected[matches[rows]]
+        if len(shifted := rows[is_other & (matches[rows] < len(both.column))]):
+            return [
+                f"Your table counts each patient's visits, and “{both.column.name}” is another in the export for "
+                f"{counted(len(shifted), 'patient')}, as if it lacked earlier visits or had further ones in between."
+            ]
+    return []
 
 
 def _may_convert(column: Column, counterpart: Column) -> bool:
@@ -273,29 +365,59 @@ def _list_rows(entries: _Entries, table: Table, keys: Sequence[Pair], matches: n
     entries.add(outcomes, np.full(len(rows), -1), -1, table.row_ids[rows], -1, ours, "", "", "")
 
 
-def _says_nothing_new(both: Pair, rows: np.ndarray, export_rows: np.ndarray) -> np.ndarray:
+def _says_nothing_new(both: Pair, rows: np.ndarray, export_rows: np.ndarray, converted: frozenset[str]) -> np.ndarray:
     """A gap where nothing applies, or a converted number that differs only by the export's rounding."""
     same = (both.present[rows] == INAPPLICABLE) & (both.exported[export_rows] == GAP)
     if (rounding := both.translation.rounding) is not None:
         codes = both.codes[export_rows]
         same |= abs(both.column.encode(both.strings)[codes] - both.column.values_at(rows)) < rounding[codes]
+    if converted and both.column.is_number and both.column.spec.conversions:
+        # Each conversion keeps the decimals of its own file's finest number.
+        ours, theirs = both.column.texts.strings[both.column.codes[rows]], both.strings[both.codes[export_rows]]
+        decimals = np.array([list(map(_decimals, side)) for side in (ours, theirs)]).reshape(2, -1)
+        is_converted = np.array([text in converted for text in theirs], bool) & (decimals[0] != decimals[1])
+        apart = abs(both.column.encode(theirs) - both.column.values_at(rows))
+        same |= is_converted & (apart <= 0.5001 * 10.0 ** -decimals.min(axis=0))
     return same
 
 
+def _decimals(text: str) -> int:
+    return len(text.replace(",", ".").partition(".")[2])
+
+
+def _contradicts_correction(both: Pair, export_rows: np.ndarray, shaped: ShapedExport) -> np.ndarray:
+    """Where the steps give another text if the user's earlier corrections go before the export's new values."""
+    if (corrected := shaped.corrected) is None:
+        return np.zeros(len(export_rows), bool)
+    if len(corrected) != len(shaped.table) or both.counterpart.name not in corrected.names:
+        return np.ones(len(export_rows), bool)
+    one, other = (
+        c.texts.strings[c.codes[export_rows]] for c in (both.counterpart, corrected.named(both.counterpart.name))
+    )
+    return one != other
+
+
 def _list_cells(
-    entries: _Entries, table: Table, both: Pair, position: int, matches: np.ndarray, names: np.ndarray
+    entries: _Entries,
+    table: Table,
+    both: Pair,
+    position: int,
+    matches: np.ndarray,
+    names: np.ndarray,
+    shaped: ShapedExport,
 ) -> None:
     matched = np.flatnonzero(matches >= 0)
     differing = matched[both.exported[matched] != both.present[matches[matched]]]
-    differing = differing[~_says_nothing_new(both, matches[differing], differing)]
+    differing = differing[~_says_nothing_new(both, matches[differing], differing, shaped.converted)]
     column, rows = both.column, matches[differing]
     exported, present, imported = both.exported[differing], both.present[rows], both.imported[rows]
     is_no_value = (exported == INAPPLICABLE) | np.isin(
         both.counterpart.texts.numbers[both.codes[differing]], column.spec.queried
     )
+    is_edited = (present != imported) | both.corrected[rows] | _contradicts_correction(both, differing, shaped)
     rules = {  # the first that holds
         Outcome.CORRECTED: exported == imported,
-        Outcome.CONFLICT: (present != imported) | (column.marks[rows] == Mark.NOT_APPLICABLE.value),
+        Outcome.CONFLICT: is_edited | (column.marks[rows] == Mark.NOT_APPLICABLE.value),
         Outcome.EMPTIED: (exported == GAP) | (is_no_value & ((present != GAP) | column.filled[rows])),
         Outcome.MEASURED: column.filled[rows],
         Outcome.NEW_VALUE: present == GAP,

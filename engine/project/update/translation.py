@@ -69,7 +69,7 @@ def translate(column: Column, counterpart: Column, evidence: FileEvidence, sourc
                 f"“{column.name}” is in {ours} in your table but in {theirs} in {source}, which cannot be converted."
             )
     column = _with_queried_codes(column, counterpart, change.changes_nothing)
-    if not ours or not theirs:
+    if not ours or not theirs or counterpart.spec.conversions:  # which may rest on the unit of a former export
         doubt = _doubt_of_size(
             column, counterpart.with_spec(replace(counterpart.spec, queried=column.spec.queried)), source
         )
