@@ -13,7 +13,10 @@ from engine.table import Column, Role, Scale, Table
 from engine.table.design import FollowUp
 
 Term = tuple[int, ...]  # ids of the columns that are multiplied: x is (x,), x^2 is (x, x), a:b is (a, b)
-_CONTROLS = {"placebo", "control", "sham", "usual care", "standard care", "none", "never", "no"}
+_CONTROLS = {
+    "placebo", "control", "sham", "usual care", "standard care", "standard", "observation", "obs", "no treatment",
+    "untreated", "none", "never", "no",
+}  # fmt: skip
 
 
 class Family(StrEnum):

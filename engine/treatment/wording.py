@@ -81,7 +81,8 @@ def _contrast(sample: TreatedSample, ends: np.ndarray, arm: int, versus: int, is
 
 def headline(result: TreatmentComparison) -> str:
     sample, differences = result.sample, result.adjusted.differences
-    said = [_contrast(sample, differences[arm, 0], arm, 0, True) for arm in range(1, len(sample.names))]
+    clear_first = sorted(range(1, len(sample.names)), key=lambda arm: not result.adjusted.is_clear(arm))
+    said = [_contrast(sample, differences[arm, 0], arm, 0, True) for arm in clear_first]
     if (kept := int(result.comparable.sum())) < len(sample.arms):
         which = "either treatment" if len(sample.names) == 2 else "any of the treatments"
         said.append(f"This is for the {kept:,} of {len(sample.arms):,} patients who might have had {which}.")
@@ -251,6 +252,9 @@ def patient_sentence(result: TreatmentComparison, advice: Advice, patient: int =
         arms.sort(key=lambda arm: advice.expected[patient, arm, 0], reverse=better == Better.HIGHER)
     pairs = [(arms[0], other) for other in arms[1:]] if better else [(arm, arms[0]) for arm in arms[1:]]
     said = " ".join(_contrast(sample, advice.differences[patient, a, b], a, b, False) for a, b in pairs)
+    own, overall = advice.differences[patient], result.adjusted.differences
+    if any(overall[a, b, 1] * overall[a, b, 2] > 0 >= own[a, b, 1] * own[a, b, 2] for a, b in pairs):
+        said += " Over all patients there is a clear difference; one patient's figures are less sure."
     return f"{said} Hardly anyone like this patient had {rare}, so there is no figure for that." if rare else said
 
 

@@ -38,6 +38,13 @@ def confounded(count=1500, seed=0):
     return {"x": x, "flag": flag, "treatment": arm, "outcome": rng.random(count) < expit(x - 0.8 * arm)}
 
 
+def test_observation_is_the_reference_and_the_clear_difference_leads():
+    outcome = [answer for events in (80, 30, 80) for answer in ["yes"] * events + ["no"] * (200 - events)]
+    table = table_of({"treatment": ["A"] * 200 + ["B"] * 200 + ["Observation"] * 200, "outcome": outcome})
+    result = compare(table, asked(table, randomised=True, better=Better.LOWER))
+    assert wording.headline(result).startswith("Patients did better with “B” than with “Observation”")
+
+
 def test_a_trial_of_two_columns_gives_its_shares_and_the_number_to_treat():
     outcome = ["yes"] * 20 + ["no"] * 180 + ["yes"] * 45 + ["no"] * 155
     table = table_of({"treatment": ["active"] * 200 + ["placebo"] * 200, "outcome": outcome})

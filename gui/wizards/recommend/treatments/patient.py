@@ -82,7 +82,7 @@ class AdviceView(QWidget):
         table, self._model = self._workspace.table, None
         place = -1 if self._row_id is None else int(table.rows_of(np.array([self._row_id]))[0])
         self.jobs.cancel_all()
-        say(self.who, "" if place < 0 else f"From the table: {table.patient(place)}. Their own outcome is not used.")
+        say(self.who, "" if place < 0 else f"From the table: “{table.patient(place)}”. Their own outcome is not used.")
         if place < 0 or table.patients()[place] not in table.patients()[whole.sample.source_rows]:
             self._use(whole)
         else:

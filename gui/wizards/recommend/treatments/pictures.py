@@ -92,7 +92,9 @@ class BalanceChart(Canvas):
             _dot(painter, after, y, tones.accent)
         shrink_font(painter)
         left = self.width() - _FIGURES
-        for place, (words, colour) in enumerate((("before weighting", tones.muted), ("after weighting", tones.accent))):
+        key = (("before weighting", tones.muted), ("after weighting", tones.accent))
+        is_weighted = not all(np.isclose(each.before, each.after, atol=0.005) for each in self._shown)  # not in a trial
+        for place, (words, colour) in enumerate(key if is_weighted else ()):
             _dot(painter, left + 6, (place + 0.5) * line, colour, is_hollow=not place)
             write(painter, QRectF(left + 18, place * line, _FIGURES - 18, line), words, tones.muted)
         write(painter, QRectF(_NAMES, bottom, 60, line), "alike", tones.muted, LEFT)
