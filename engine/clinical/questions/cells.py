@@ -83,7 +83,7 @@ def _about_unreadable(column: Column) -> Iterator[Question]:
         f"text {spelled[:40]}",
         f"“{column.name}” holds “{spelled[:40]}” in {counted(int(counts.max()), 'cell')}. That is not "
         f"{'a number' if column.is_number else 'one of its levels'}, so it is neither used nor filled.",
-        "What is it?",
+        "What is it?" if len(answers) > 1 else "If it is a slip, correct it in the table.",
         answers,
         rows,
     )

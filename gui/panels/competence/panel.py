@@ -172,7 +172,7 @@ class CompetencePanel(Panel):
         )
         if suggester.model is None:
             detail = suggester.problem or "Working out the suggestions…"
-        title = counted(gaps, "gap") if gaps else "No gaps"
+        title = counted(gaps, "gap") if gaps else "No gaps in this column" if column else "No gaps"
         if is_empty := all(each.gap_count == len(table) for each in table.columns):
             column, title, detail = None, "An empty table", _AID if has_aid(table) else _START
         self._show_head(column.name if column else "The whole table", title, (column and why_not(column)) or detail)
@@ -201,8 +201,9 @@ class CompetencePanel(Panel):
         self._patience.stop()
         self._leave(self.reasons)
         self._leave(self.summary)
-        self.overview.show_links([columns[column_ids[k]] for k in kept], matrix[np.ix_(kept, kept)], chosen)
-        self.overview.show()
+        linked = [columns[column_ids[k]] for k in kept]
+        self.overview.show_links(linked, matrix[np.ix_(kept, kept)], chosen)
+        self.overview.setVisible(chosen is None or chosen in linked)  # the map of all belongs to Details
 
     def _leave(self, view: QWidget) -> None:
         if not view.isHidden():

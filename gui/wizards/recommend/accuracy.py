@@ -3,7 +3,7 @@
 from collections.abc import Callable
 
 from PySide6.QtGui import QShowEvent
-from PySide6.QtWidgets import QFrame
+from PySide6.QtWidgets import QFrame, QLayout
 
 from engine.progress import Progress
 from engine.recommendation.data import Data
@@ -12,6 +12,7 @@ from engine.recommendation.rule import ShiftRule
 from engine.words import counted
 from gui.widgets import STRETCH, clear, label, stack
 from gui.widgets.bars import Bars, WeightBar
+from gui.widgets.details import FoldedDetails
 from gui.workspace.jobs import JobScope
 
 _MOST_PEOPLE = 700
@@ -21,9 +22,9 @@ _RANKER_VERDICTS = (
     "The ranked list beats listing the most popular items.",
 )
 _RULE_VERDICTS = (
-    "As set under Details, the published entropy rule does no better than chance.",
-    "As set under Details, the published entropy rule beats chance, but not clearly popularity.",
-    "As set under Details, the published entropy rule beats both chance and popularity.",
+    "As set in the ranked list, the published entropy rule does no better than chance.",
+    "As set in the ranked list, the published entropy rule beats chance, but not clearly popularity.",
+    "As set in the ranked list, the published entropy rule beats both chance and popularity.",
 )
 
 
@@ -64,17 +65,19 @@ class AccuracyPage(QFrame):
                 "held a hidden one that they had not rated below average:"
             )
             names = "Lacuna's ranking", "Most popular first", "Random order"
-            self._add(_RANKER_VERDICTS[ranker.baselines_beaten], about, names, ranker)
+            self._figures.addLayout(_chart(_RANKER_VERDICTS[ranker.baselines_beaten], about, names, ranker))
         if rule:
             about = f"The share of items that it recommended, averaged over {counted(rule.people, 'person', 'people')}:"
             names = "Items they went on to have", "Random, favouring the popular", "Random items"
-            self._add(_RULE_VERDICTS[rule.baselines_beaten], about, names, rule)
+            chart = _chart(_RULE_VERDICTS[rule.baselines_beaten], about, names, rule)
+            self._figures.addWidget(FoldedDetails("the published entropy rule", chart))
         if not (ranker or rule):
             self._figures.addWidget(label("Nobody has had two items yet, so there is nothing to hide.", "muted"))
 
-    def _add(self, title: str, about: str, names: tuple[str, ...], result: RankingEvaluation) -> None:
-        bars, shares = Bars(title, focusable=False), zip(names, result.shares, strict=True)
-        bars.set_bars([WeightBar(name, share, f"{share:.0%}", f"{name}: {share:.0%}.") for name, share in shares])
-        bars.name_width = 240
-        bars.setFixedWidth(720)
-        self._figures.addLayout(stack(label(title, "title"), label(about), bars))
+
+def _chart(title: str, about: str, names: tuple[str, ...], result: RankingEvaluation) -> QLayout:
+    bars, shares = Bars(title, focusable=False), zip(names, result.shares, strict=True)
+    bars.set_bars([WeightBar(name, share, f"{share:.0%}", f"{name}: {share:.0%}.") for name, share in shares])
+    bars.name_width = 240
+    bars.setFixedWidth(720)
+    return stack(label(title, "title"), label(about), bars)

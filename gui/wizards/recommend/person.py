@@ -103,7 +103,7 @@ class PersonPane(QWidget):
 def _bars(profile: AttributeProfile) -> QLayout:
     heading = label(profile.attribute.name, "heading")
     if not profile.attribute.is_list:
-        heading.setToolTip(tooltip(f"Variety: {profile.entropy:.2f} bits of entropy; 0 where it is always the same."))
+        heading.setToolTip(tooltip(f"Variety: {profile.entropy:.2f}; 0 where it is always the same."))
     bars, shown = Bars(profile.attribute.name, focusable=False), list(profile.units.items())[:_MOST_VALUES]
     bars.set_bars([WeightBar(value, n / profile.total, f"{n:,.10g}", f"{value}: {n:,.10g}.") for value, n in shown])
     bars.name_width = 140

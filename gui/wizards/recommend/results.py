@@ -25,8 +25,7 @@ from gui.workspace.jobs import JobScope
 _LISTED = 20
 _VERDICT_COLUMN = 3
 _CONSENSUS = (
-    "The consensus is the opinion closest to everybody's, by López Herrera's entropy measure. "
-    "Unlike the mean, it is always one that somebody gave."
+    "The consensus is the opinion closest to everybody's. Unlike the mean, it is always one that somebody gave."
 )
 
 
