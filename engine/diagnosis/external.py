@@ -93,8 +93,8 @@ def validate_on(
         counts.append(f"With a diagnosis that the past cases lack, and counted as answered wrongly: {unknown}.")
         mismatches.append(f"Not among the past cases' diagnoses: {listed(strange)}.")
     if queried := [text.strip() for text in patients.warnings[rows] if text]:
-        counts.append(f"With a value that is unreadable or beyond the past cases': {counted(len(queried), 'case')}.")
-        mismatches.append(f"The first queried value: {queried[0]:.200}")
+        counts.append(f"A value is unreadable or beyond the past cases in {counted(len(queried), 'case')}.")
+        mismatches.append(f"The first is in {queried[0]:.200}")
     if evaluation.patients < len(rows):
         counts.append("The intervals count each patient's visits as one cluster.")
     if predictor.recalibration:

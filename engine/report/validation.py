@@ -148,7 +148,7 @@ def _performance(evaluation: Evaluation) -> Iterator[Block]:
     for diagnosis in [evaluation.featured] if len(evaluation.names) == 2 else commonest:
         name, risks = evaluation.names[diagnosis], evaluation.risks[diagnosis]
         yield from (Text(f"“{name}” against the rest", "heading"), Text(words.of_diagnosis(name, risks)), Curves(risks))
-        yield Text(words.CURVES, "small")
+        yield Text(f"ROC curve, calibration plot and decision curve. {words.CURVES}", "small")
         each = [words.threshold_rows(risks.at(threshold)) for threshold in _THRESHOLDS]
         rows = [[cells[0][0], *(cell for _, cell in cells)] for cells in zip(*each, strict=True)]
         yield TableBlock([["Threshold", *(f"{threshold:.0%}" for threshold in _THRESHOLDS)], *rows[1:]])

@@ -122,7 +122,7 @@ class Mechanism:
             return "Some gaps follow a rule, such as that nothing is measured after death, so they are not at random."
         if not self.tests:
             return "There are too few gaps to test what they go with."
-        tests = f"That allows for chance in {counted(self.tests, 'comparison')} (Holm's method)."
+        tests = f"That allows for chance in {counted(self.tests, 'comparison')}."
         if self.links:
             return f"The gaps do not fall at random, so leaving out incomplete patients may bias results. {tests}"
         return (

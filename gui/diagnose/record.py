@@ -31,6 +31,7 @@ class RecordPage(QStackedWidget):
             ResultTable("Figures for each diagnosis", 20),
             ResultTable("Confusion matrix", 20),
         )
+        self.confusion.horizontalHeader().setStretchLastSection(False)
         self._diagnoses_title, self._confusion_title = label("", "heading"), label("", "heading")
         hint = label("Choose a rule to see its figures in the two tables above. “No answer” counts as wrong.", "muted")
         rules = card("The first choice of each rule", self.rules, hint)

@@ -5,6 +5,7 @@ from engine.table import Column, Mark, Role, State, Table
 from engine.table.build import assemble
 from engine.table.dates import iso_date
 from engine.table.parsing import NOT_APPLICABLE
+from gui.widgets.choices import kind_of
 from gui.widgets.tables import ResultModel, Styled
 
 SHOWN_ROWS = 100
@@ -41,8 +42,8 @@ class PreviewModel(ResultModel):
     table = assemble([])
 
     def show(self, table: Table) -> None:
-        self.table, specs = table, [column.spec for column in table.columns]
-        headings = [f"{spec.name[:40]}\n{spec.scale if spec.role == Role.FINDING else spec.role}" for spec in specs]
+        self.table = table
+        headings = [f"{column.name[:40]}\n{kind_of(column)}" for column in table.columns]
         self.reset(headings, min(len(table), SHOWN_ROWS), lambda row, place: _cell(table.columns[place], row))
 
 

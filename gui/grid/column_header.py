@@ -5,31 +5,19 @@ from PySide6.QtCore import QEvent, QRect, QSize, Qt, Signal
 from PySide6.QtGui import QFont, QFontMetrics, QHelpEvent, QMouseEvent, QPainter, QPaintEvent
 from PySide6.QtWidgets import QHeaderView, QToolTip
 
-from engine.table import Column, Role, Scale, Table
+from engine.table import Column, Role, Table
 from engine.table.annotations import HEADER, comment_at
 from engine.table.date_entry import shown_text
-from engine.table.summary import choices, expects_values, histogram
+from engine.table.summary import expects_values, histogram
 from engine.words import counted
 from gui.grid.cell_styles import ICON, LEFT, PAD, RIGHT, draw_icon, shade
 from gui.grid.view import GridView
 from gui.widgets import tooltip
+from gui.widgets.choices import kind_of
 from gui.widgets.dates import user_dates
 
 _NARROWEST, _WIDEST, _SPARE = 70, 230, 100
 _BARS_HEIGHT = 16
-_YES_OR_NO = ({"yes", "no"}, {"y", "n"}, {"true", "false"})
-
-
-def kind_of(column: Column) -> str:
-    spec = column.spec
-    if spec.role not in (Role.FINDING, Role.OUTCOME):
-        return f"★ {spec.role}" if spec.role == Role.DIAGNOSIS else str(spec.role)
-    kind = "number" if column.is_number else "grades" if spec.scale == Scale.ORDINAL else "categories"
-    if column.gap_count == len(column) and spec.guessed:
-        kind = "empty"
-    elif len(levels := choices(column)) == 2 and {level.casefold() for level in levels} in _YES_OR_NO:
-        kind = "yes or no"
-    return kind if spec.role == Role.FINDING else f"{kind} · {spec.role}"
 
 
 def about(column: Column, comment: str = "") -> str:

@@ -8,6 +8,7 @@ from PySide6.QtGui import QWheelEvent
 from PySide6.QtWidgets import QComboBox, QCompleter, QListView
 
 from engine.table import Column, Role, Scale
+from engine.table.summary import choices
 
 SCALES = {
     Scale.RATIO: "Amount from zero, like weight (ratio)",
@@ -25,6 +26,20 @@ ROLES = {
     Role.TEXT: "Free text",
     Role.IGNORED: "Ignored",
 }
+_YES_OR_NO = ({"yes", "no"}, {"y", "n"}, {"true", "false"})
+
+
+def kind_of(column: Column) -> str:
+    """The scale and role in a word or two, for a header."""
+    spec = column.spec
+    if spec.role not in (Role.FINDING, Role.OUTCOME):
+        return f"★ {spec.role}" if spec.role == Role.DIAGNOSIS else str(spec.role)
+    kind = "number" if column.is_number else "grades" if spec.scale == Scale.ORDINAL else "categories"
+    if column.gap_count == len(column) and spec.guessed:
+        kind = "empty"
+    elif len(levels := choices(column)) == 2 and {level.casefold() for level in levels} in _YES_OR_NO:
+        kind = "yes or no"
+    return kind if spec.role == Role.FINDING else f"{kind} · {spec.role}"
 
 
 class Choice(QComboBox):
