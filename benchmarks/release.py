@@ -11,10 +11,15 @@ from pathlib import Path
 
 import numpy as np
 
-from benchmarks.sweep.commands import COMMANDS, MAIN
+from benchmarks.sweep.processes import MAIN
 from benchmarks.sweep.tables import write_files
 
-SIZES = {"diagnose": (20_000, 30), "report": (20_000, 30), "compactness": (20_000, 30), "check": (300, 200)}
+COMMANDS = {  # the table's size, and arguments that the first release knows too
+    "diagnose": ((20_000, 30), "cases.csv --diagnosis Diagnosis --patients new.csv -o out.csv"),
+    "report": ((20_000, 30), "cases.csv -o out.pdf"),
+    "compactness": ((20_000, 30), "cases.csv --diagnosis Diagnosis"),
+    "check": ((300, 200), "cases.csv"),
+}
 
 
 def seconds(main: Path, arguments: str, folder: str) -> tuple[float, float]:
@@ -28,7 +33,7 @@ def seconds(main: Path, arguments: str, folder: str) -> tuple[float, float]:
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("other", type=Path, help="the folder of the checkout to compare with")
-    parser.add_argument("--commands", nargs="+", choices=SIZES, default=list(SIZES))
+    parser.add_argument("--commands", nargs="+", choices=COMMANDS, default=list(COMMANDS))
     parser.add_argument("--repeats", type=int, default=3, help="the median is given")
     args = parser.parse_args()
     mains = (MAIN, args.other.resolve() / MAIN.name)
@@ -37,12 +42,13 @@ def main() -> None:
             compileall.compile_dir(program.with_name(package), quiet=1)  # as in an installation
     print("| Command | Table | This (s) | Other (s) | Ratio | Ratio of CPU time |\n|---|---|---|---|---|---|")
     for name in args.commands:
+        size, arguments = COMMANDS[name]
         with tempfile.TemporaryDirectory() as folder:
-            write_files(Path(folder), SIZES[name], with_workbook=False)
-            runs = [[seconds(program, COMMANDS[name][name], folder) for program in mains] for _ in range(args.repeats)]
+            write_files(Path(folder), size, [name])
+            runs = [[seconds(program, f"{name} {arguments}", folder) for program in mains] for _ in range(args.repeats)]
         (wall, cpu), (other_wall, other_cpu) = np.median(runs, axis=0)
         figures = " | ".join(f"{figure:.2f}" for figure in (wall, other_wall, wall / other_wall, cpu / other_cpu))
-        print("| `{}` | {:,}×{:,} | {} |".format(name, *SIZES[name], figures), flush=True)
+        print("| `{}` | {:,}×{:,} | {} |".format(name, *size, figures), flush=True)
 
 
 if __name__ == "__main__":

@@ -80,6 +80,7 @@ def masked(values: np.ndarray, kept: float, rng: np.random.Generator) -> np.ndar
 
 
 def softmax(scores: np.ndarray) -> np.ndarray:
+    scores = np.asfortranarray(scores)  # numpy is slow to reduce along short rows
     raised = np.exp(scores - scores.max(-1, keepdims=True))
     return raised / raised.sum(-1, keepdims=True)
 

@@ -5,6 +5,7 @@ from typing import Self
 
 import numpy as np
 
+from engine.arrays import slices
 from engine.diagnosis.training import TrainingCases, midpoints, softmax
 
 _ROUNDS = 110
@@ -13,6 +14,7 @@ _RATE = 0.11
 _PENALTY = 1.0
 _CUTS_A_COLUMN = 256
 _CUTS_A_ROUND = 256
+_CASES_IN_CACHE = 400
 _DIRECTIONS = 4  # with more diagnoses, splits are chosen on this many random mixtures of their gradients
 
 
@@ -29,9 +31,8 @@ class Boosting:
     @classmethod
     def fit(cls, training: TrainingCases) -> Self:
         cases, rng = training.cases, training.rng
-        by_column = np.ascontiguousarray(training.complete.T)
-        column, cut = _candidate_cuts(by_column)
-        truth, start = training.truth.astype(np.float32), np.log(cases.shares).astype(np.float32)
+        column, cut = _candidate_cuts(training.complete.T)
+        truth, start = training.truth.astype(np.float32, order="F"), np.log(cases.shares).astype(np.float32)
         scores, gains, trees = np.tile(start, (len(cases), 1)), np.zeros(len(cut)), []
         for _ in range(_ROUNDS):
             training.progress.check()
@@ -44,8 +45,8 @@ class Boosting:
                 1, 5 * (np.abs(gradient) + curvature).sum(1) + (0.05 if training.fewest == 1 else 0.25)
             )
             rows = np.flatnonzero(rng.random(len(cases)) < 0.7 * interest)
-            gradient, curvature = (part[rows] / interest[rows, None] for part in (gradient, curvature))
-            answers = by_column.take(rows, axis=1)[column[tried]] > cut[tried, None]
+            gradient, curvature = (part.take(rows, 0) / interest[rows, None] for part in (gradient, curvature))
+            answers = training.complete.take(rows, 0).take(column[tried], 1) > cut[tried]
             patients = training.one_of_each_patient(rows) if training.fewest > 1 else None
             chosen, gain = _grow(answers, _sketch(gradient, rng), curvature.mean(1), patients, training.fewest)
             np.add.at(gains, tried[chosen], gain)
@@ -55,7 +56,7 @@ class Boosting:
             steps = members @ gradient / (members @ curvature + _PENALTY) * _RATE * min(len(cases.classes) - 1, 2)
             if patients is not None and len(patients) < training.fewest:
                 steps[:] = 0
-            scores += steps[leaf]
+            scores += steps.take(leaf, 0)
             trees.append((node_column, node_cut, above, steps))
         return cls(start, *map(np.array, zip(*trees, strict=True)))
 
@@ -100,20 +101,25 @@ def _sketch(gradient: np.ndarray, rng: np.random.Generator) -> np.ndarray:
 def _grow(
     answers: np.ndarray, gradient: np.ndarray, curvature: np.ndarray, patients: np.ndarray | None, fewest: int
 ) -> tuple[np.ndarray, np.ndarray]:
-    """Each node's best row of `answers` (cuts by cases), and its gain. One matrix product tries a whole level.
+    """Each node's best column of `answers` (cases × cuts), and its gain.
 
+    One matrix product tries a whole level. It reads only the smaller child of each node: the other has the rest.
     A cut must leave `fewest` of the cases that are listed in `patients` on each side; -1 where none does.
     """
     cases, sums = np.arange(len(curvature)), np.column_stack([gradient, curvature])
     used = sums.shape[1]
     if patients is not None:
         sums = np.column_stack([sums, np.bincount(patients, minlength=len(cases))])
-    above = np.vstack([answers, np.ones(len(cases), bool)]).astype(np.float32).T
     node, chosen, gains = np.zeros(len(cases), np.intp), [], []
+    both = _node_sums(answers, sums, cases, node, 1)
     for level in range(_DEPTH):
-        spread = np.zeros((2**level, sums.shape[1], len(cases)), np.float32)
-        spread[node, :, cases] = sums
-        both = (spread.reshape(2**level * sums.shape[1], -1) @ above).reshape(2**level, sums.shape[1], -1)
+        if level:
+            sizes = np.bincount(node, minlength=2**level)
+            smaller = np.arange(0, 2**level, 2) + (sizes[1::2] < sizes[::2])
+            rows = np.flatnonzero(smaller.take(node >> 1) == node)
+            part = _node_sums(answers, sums, rows, node.take(rows) >> 1, len(smaller))
+            both = np.repeat(both - part, 2, axis=0)
+            both[smaller] = part
         upper, whole = both[..., :-1], both[..., -1:]
         lower = whole - upper
         gain = _worth(upper[:, :used]) + _worth(lower[:, :used]) - _worth(whole[:, :used])
@@ -122,8 +128,23 @@ def _grow(
         best = gain.max(1)
         chosen.append(np.where(np.isfinite(best), gain.argmax(1), -1))
         gains.append(np.maximum(best, 0))
-        node = 2 * node + (answers[chosen[-1][node], cases] & (chosen[-1][node] >= 0))
+        asked = chosen[-1].take(node)
+        node = 2 * node + (answers.take(cases * answers.shape[1] + asked) & (asked >= 0))
     return np.concatenate(chosen), np.concatenate(gains)
+
+
+def _node_sums(answers: np.ndarray, sums: np.ndarray, rows: np.ndarray, node: np.ndarray, nodes: int) -> np.ndarray:
+    """Of the `rows` in each node: those above each cut, then all. Shape: nodes × sums × (cuts + 1)."""
+    spread = np.zeros((len(rows), nodes, sums.shape[1]), np.float32)
+    spread[np.arange(len(rows)), node] = sums.take(rows, 0)
+    spread = spread.reshape(len(rows), nodes * sums.shape[1])
+    totals = np.zeros((spread.shape[1], answers.shape[1] + 1), np.float32)
+    above = np.ones((min(len(rows), _CASES_IN_CACHE), answers.shape[1] + 1), np.float32)
+    for part in slices(len(rows), _CASES_IN_CACHE):
+        count = len(rows[part])
+        above[:count, :-1] = answers.take(rows[part], 0)
+        totals += spread[part].T @ above[:count]
+    return totals.reshape(nodes, sums.shape[1], -1)
 
 
 def _worth(sums: np.ndarray) -> np.ndarray:

@@ -51,7 +51,8 @@ class Forest:
             shares = np.divide(counts, sizes[:, None], dtype=np.float32)
             levels.append((column, cut, np.divide(above, sizes, dtype=np.float32), child, shares))
             rows, node = rows[np.repeat(split, sizes)], np.repeat(np.flatnonzero(split), sizes[split])
-            rows = rows[np.argsort(2 * node + (training.complete[rows, column[node]] > cut[node]), kind="stable")]
+            is_above = training.complete.take(rows * training.complete.shape[1] + column[node]) > cut[node]
+            rows = rows[np.argsort(2 * node + is_above, kind="stable")]
             sizes = np.column_stack([sizes - above, above])[split].ravel()
         return cls(_TREES, 1 if training.fewest == 1 else _SHARPNESS, *map(np.concatenate, zip(*levels, strict=True)))
 
@@ -61,14 +62,17 @@ class Forest:
         patient, node = np.divmod(np.arange(len(coded) * self.trees), self.trees)
         weight, ends = np.ones(len(node)), []
         while len(node):
-            ended = (self.child[node] < 0) | (weight < _FAINTEST_PATH)
-            ends.append((patient[ended], node[ended], weight[ended]))
-            patient, node, weight = patient[~ended], node[~ended], weight[~ended]
-            value = coded[patient, self.column[node]]
-            above = np.where(np.isnan(value), self.above[node], value > self.cut[node])
-            paths, side = np.divmod(np.flatnonzero(np.column_stack([above < 1, above > 0])), 2)
-            patient, node = patient[paths], self.child[node[paths]] + side
-            weight = weight[paths] * np.where(side, above[paths], 1 - above[paths])
+            child = self.child.take(node)
+            is_end = (child < 0) | (weight < _FAINTEST_PATH)
+            ended, going = np.flatnonzero(is_end), np.flatnonzero(~is_end)
+            ends.append((patient.take(ended), node.take(ended), weight.take(ended)))
+            patient, node, weight, child = (part.take(going) for part in (patient, node, weight, child))
+            value = coded.take(patient * coded.shape[1] + self.column.take(node))
+            forked = np.flatnonzero(np.isnan(value))  # these go on below the cut, and a copy of each above it
+            upper = weight.take(forked) * self.above.take(node.take(forked))
+            weight[forked] -= upper
+            node = np.concatenate([child + (value > self.cut.take(node)), child.take(forked) + 1])
+            patient, weight = np.concatenate([patient, patient.take(forked)]), np.concatenate([weight, upper])
         patient, node, weight = map(np.concatenate, zip(*ends, strict=True))
         reached = coo_array((weight, (patient, node)), shape=(len(coded), len(self.shares)))
         return self.sharpness * np.log(reached @ self.shares / self.trees + 1e-6)
