@@ -24,7 +24,7 @@ class CalculatedModel:
         columns = dict(raw.columns)
         for column_id in (key for key in self.calculations if key in columns):
             if sources := self._sources(table, column_id):
-                columns[column_id] = self._calculated(table.column(column_id), sources, columns)
+                columns[column_id] = self._calculated(table, table.column(column_id), sources, columns)
         return replace(raw, columns=columns)
 
     def explain(self, table: Table, row: int, column_id: int) -> Explanation:
@@ -36,7 +36,7 @@ class CalculatedModel:
         remark = f"This column's recorded values follow a calculator, {calculation.calculator.title}, from {names}."
         if not all(source.known[row] for source in sources):
             return replace(explanation, remark=f"{remark} This patient lacks one of them, so it rests on an estimate.")
-        if np.isnan(calculation.results(sources, np.array([row]))[0][0]):
+        if np.isnan(calculation.results(table, sources, np.array([row]))[0][0]):
             return replace(explanation, remark=f"{remark} It has no result here, so this is an ordinary estimate.")
         return Explanation(tuple(CompetentColumn(source.id, 1 / len(sources)) for source in sources), remark=remark)
 
@@ -51,18 +51,20 @@ class CalculatedModel:
         same = all((now := table.find(key)) and now.spec == self.fitted.column(key).spec for key in (column_id, *ids))
         return list(map(table.column, ids)) if same else []
 
-    def _calculated(self, column: Column, sources: list[Column], suggested: Mapping[int, np.ndarray]) -> np.ndarray:
+    def _calculated(
+        self, table: Table, column: Column, sources: list[Column], suggested: Mapping[int, np.ndarray]
+    ) -> np.ndarray:
         """From recorded inputs the value is as sure as the calculator. From estimates it only agrees with them."""
         calculation, records = self.calculations[column.id], suggested[column.id].copy()
         rows = records["row"]
         completed = [_with_suggestions(source, suggested.get(source.id), rows) for source in sources]
-        values = calculation.results(completed, rows)[0].round(column.decimals)
+        values = calculation.results(table, completed, rows)[0].round(column.decimals)
         low, high = column.spec.low, column.spec.high
         usable = (values >= (-np.inf if low is None else low)) & (values <= (np.inf if high is None else high))
         records["value"][usable] = values[usable]
         records["low"] = np.minimum(records["low"], records["value"])
         records["high"] = np.maximum(records["high"], records["value"])
-        results, scale = calculation.results(sources, rows)
+        results, scale = calculation.results(table, sources, rows)
         sure = usable & ~np.isnan(results) & ~np.any([source.filled[rows] for source in sources], axis=0)
         for end, error in zip(("low", "high"), calculation.errors, strict=True):
             records[end][sure] = (values + error * scale).round(column.decimals).clip(low, high)[sure]
@@ -78,6 +80,7 @@ def _with_suggestions(column: Column, records: np.ndarray | None, rows: np.ndarr
 
 def with_calculators(model: FillModel, table: Table) -> FillModel:
     """No outcome, diagnosis or ignored column may steer a fill."""
-    usable = replace(table, columns=tuple(c for c in table.columns if c.spec.role in (Role.FINDING, Role.DATE)))
+    roles, visits = (Role.FINDING, Role.DATE, Role.IDENTIFIER), (table.design.time, table.design.centre)
+    usable = replace(table, columns=tuple(c for c in table.columns if c.spec.role in roles or c.id in visits))
     calculations = find_calculations(usable, fillable(table))
     return CalculatedModel(model, table, calculations) if calculations else model

@@ -35,6 +35,10 @@ def packed_ids(row_ids: np.ndarray) -> str:
     return np.packbits(np.bincount(row_ids) > 0).tobytes().hex()
 
 
+def rows_among(row_ids: np.ndarray, packed: str) -> np.ndarray:
+    bits = np.append(np.unpackbits(np.frombuffer(bytes.fromhex(packed), np.uint8)), 0)
+    return bits.take(row_ids, mode="clip") > 0
+
+
 def hidden_rows(table: Table) -> np.ndarray:
-    bits = np.unpackbits(np.frombuffer(bytes.fromhex(table.settings.get(HIDDEN_ROWS, "")), np.uint8))
-    return np.flatnonzero(np.isin(table.row_ids, np.flatnonzero(bits)))
+    return np.flatnonzero(rows_among(table.row_ids, table.settings.get(HIDDEN_ROWS, "")))

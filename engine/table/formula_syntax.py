@@ -12,13 +12,14 @@ from engine.table.calculators import CALCULATORS
 from engine.words import counted, listed
 
 VISITS = ("previous", "first", "last")
+CURRENT_AGE = "current_age"  # of an age at entry: its first value, and the years since
 # Each function's fewest and most arguments.
 FUNCTIONS = {
     "if": (3, 3),
     "round": (1, 2),
     **dict.fromkeys(("abs", "sqrt", "exp", "ln", "log10", "floor", "ceiling"), (1, 1)),
     **dict.fromkeys(("min", "max", "sum", "mean"), (2, math.inf)),
-    **dict.fromkeys(VISITS, (1, 1)),
+    **dict.fromkeys((*VISITS, CURRENT_AGE), (1, 1)),
     **{key: (len(one.inputs) - one.age_is_optional, len(one.inputs)) for key, one in CALCULATORS.items()},
 }
 _MOST_TOKENS = 250  # keeps the tree shallow enough to walk by recursion
@@ -55,8 +56,10 @@ class Formula:
 
     @cached_property
     def visits(self) -> list[tuple[str, str]]:
-        """Each of VISITS that it calls, with the column's name."""
-        return [(function, ast.unparse(first)) for function, first in self._calls() if function in VISITS]
+        """Each of VISITS that it calls, and CURRENT_AGE, with the argument."""
+        return [
+            (function, ast.unparse(first)) for function, first in self._calls() if function in (*VISITS, CURRENT_AGE)
+        ]
 
     def _calls(self) -> list[tuple[str, ast.expr]]:
         return [(ast.unparse(node.func), node.args[0]) for node in ast.walk(self.tree) if isinstance(node, ast.Call)]
@@ -178,6 +181,8 @@ def _check(node: ast.AST, tokens: list[re.Match[str]]) -> None:
         raise LacunaError(f"“{name}” takes {listed([each.name for each in CALCULATORS[name].inputs])}, in this order.")
     if name in VISITS and node.args and not isinstance(node.args[0], ast.Name):
         raise LacunaError(f"“{name}” takes the name of a column, as in {name}(weight).")
+    if name == CURRENT_AGE and node.args and sum(isinstance(one, ast.Name) for one in ast.walk(node.args[0])) != 1:
+        raise LacunaError(f"“{name}” takes one column of ages, in years, as in {name}(age) or {name}(months / 12).")
     if (given := len(node.args)) != fewest == most:
         raise LacunaError(f"“{name}” takes {counted(fewest, 'value')}, not {given}.")
     if given < fewest:

@@ -13,7 +13,7 @@ from engine.errors import LacunaError
 from engine.table.calculators import CALCULATORS, SEX, Input
 from engine.table.column import Column
 from engine.table.extremes import value_ends
-from engine.table.formula_syntax import VISITS
+from engine.table.formula_syntax import CURRENT_AGE, VISITS
 from engine.table.formula_visits import VisitOrder
 from engine.table.levels import level_key
 from engine.table.parsing import LARGEST, TextKind
@@ -95,6 +95,8 @@ class FormulaRun:
     def cells_read(self, node: ast.expr) -> Iterator[tuple[Column, np.ndarray]]:
         if cells := self._cells(node):
             yield cells
+        elif entry := self._at_entry(node):
+            yield from entry[0].cells_read(entry[1])
         else:
             inner = node.args if isinstance(node, ast.Call) else ast.iter_child_nodes(node)
             yield from (cells for child in inner if isinstance(child, ast.expr) for cells in self.cells_read(child))
@@ -112,6 +114,16 @@ class FormulaRun:
                 return self.columns[name], self.rows
             case ast.Call(ast.Name(function), [ast.Name(name)]) if function in VISITS:
                 return self.columns[name], self._rows_read(function, name)
+        return None
+
+    def _at_entry(self, node: ast.expr) -> tuple["FormulaRun", ast.expr, np.ndarray | float] | None:
+        """Of CURRENT_AGE: a run on the rows that hold the age, its argument, and the years since then."""
+        match node:
+            case ast.Call(ast.Name(function), [age]) if function == CURRENT_AGE:
+                if self.visits is None:  # as for a new patient
+                    return self, age, 0.0
+                rows, years = self.visits.since_first(next(self.cells_read(age))[0])
+                return replace(self, rows=rows[self.rows]), age, years[self.rows]
         return None
 
     def _gives_text(self, node: ast.expr) -> bool:
@@ -138,6 +150,8 @@ class FormulaRun:
     def _number(self, node: ast.expr) -> np.ndarray:
         if cells := self._cells(node):
             return self._numbers_in(*cells)
+        if entry := self._at_entry(node):
+            return entry[0]._number(entry[1]) + entry[2]
         match node:
             case ast.Constant(float(number)):
                 return np.full(len(self.rows), number)

@@ -193,7 +193,7 @@ class Spec:
     part: Part | None = None  # of a column that was split
     formula: str = ""  # of a computed column
     label: str = ""  # a longer description, as SPSS and Stata files hold
-    source: str = ""  # bedside, laboratory or invasive
+    source: str = ""  # bedside, laboratory, imaging or invasive
     unfilled: str = ""  # a key of UNFILLED, where the file shows that a blank need not be a gap
     identifying: bool = False  # by the file's word, as REDCap's dictionary flags it
     hidden: bool = False  # in the workbook that it came from, so that it is not shared unasked

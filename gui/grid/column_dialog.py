@@ -22,7 +22,13 @@ from gui.grid.sex_codes import SexCodes, with_sexes
 from gui.widgets import STRETCH, button, form, label, literal, named, row, stack
 from gui.widgets.choices import ROLES, SCALES, keyed_choice
 
-_SOURCES = {"": "Not stated", "bedside": "At the bedside", "laboratory": "In the laboratory", "invasive": "Invasively"}
+_SOURCES = {
+    "": "Not stated",
+    "bedside": "At the bedside",
+    "laboratory": "In the laboratory",
+    "imaging": "By imaging",
+    "invasive": "Invasively",
+}
 
 
 class LevelEditor(QWidget):

@@ -6,6 +6,8 @@ import pytest
 
 from engine.clinical.declarations import with_declarations
 from engine.clinical.design.assumptions import assumptions
+from engine.clinical.design.inference import with_inferred_design
+from engine.clinical.findings.ages import recorded_ages
 from engine.clinical.findings.calculating import add_calculated_column, set_calculation
 from engine.clinical.findings.dictionary import findings
 from engine.clinical.findings.inputs import told_unit
@@ -18,6 +20,7 @@ from engine.history import History
 from engine.table import Grade, edits
 from engine.table.build import table_of
 from engine.table.calculators import CALCULATORS
+from engine.table.formula import texts_from
 
 EGFR = "egfr(creatinine, age, sex)"
 
@@ -218,3 +221,38 @@ def test_an_ill_cohort_is_not_taken_for_another_unit(key, values, unit):
 def test_the_command_line_names_a_unit_that_it_judged():
     table = with_declarations(kidneys(), {"eGFR": {"formula": EGFR}})
     assert ['{"creatinine": {"unit": "mg/dL"}}' in line for line in assumptions(table, ())] == [True]
+
+
+def visits_over_years(time, is_written_once=False):
+    patient, visit = np.divmod(np.arange(48), 4)
+    ages, creatinine = 16 + 5 * patient + 3 * visit, np.random.default_rng(0).uniform(0.6, 2, 48).round(2)
+    times = [f"{2005 + n % 3 + 3 * at}-06-15" for n, at in zip(patient, visit, strict=True)]
+    cells = {
+        "MRN": [f"P{n}" for n in patient],
+        time: times if time == "Seen" else (36 * visit).astype(str),
+        "age": np.where(is_written_once & (visit > 0), "", (ages - 3 * visit).astype(str)),
+        "sex": np.where(patient % 2, "F", "M"),
+        "creatinine": creatinine.astype(str),
+    }
+    return cells, ages, CALCULATORS["egfr"](creatinine, ages, patient % 2)
+
+
+@pytest.mark.parametrize(("time", "is_written_once"), [("Seen", False), ("Seen", True), ("Month", False)])
+def test_an_age_at_entry_is_advanced_at_later_visits(time, is_written_once):
+    cells, ages, egfr = visits_over_years(time, is_written_once)
+    table = add_calculated_column(with_inferred_design(table_of(cells)), "eGFR", EGFR)
+    column = table.named("eGFR")
+    assert column.values == pytest.approx(egfr, abs=0.01, nan_ok=True) and recorded_ages(table).round(1).tolist() == [
+        *ages
+    ]
+    assert set_calculation(table, column.id, column.spec.formula).named("eGFR").spec.formula == column.spec.formula
+    new_patient = texts_from(column, [table.named(name).take(np.array([4])) for name in ("creatinine", "age", "sex")])
+    assert new_patient.tolist() == [column.text(4)]
+
+
+def test_a_recorded_egfr_follows_the_age_at_its_visit():
+    cells, _, egfr = visits_over_years("Seen")
+    recorded = np.where(np.isnan(egfr) | (np.arange(48) == 23), "", np.nan_to_num(egfr).round().astype(int).astype(str))
+    table = with_inferred_design(table_of({**cells, "eGFR": recorded}))
+    records = fit(table, FillSettings()).suggest(table).columns[table.named("eGFR").id]
+    assert (records["value"][-1], records["grade"][-1]) == (egfr[23].round(), Grade.STRONG)

@@ -1,3 +1,5 @@
+import re
+
 import numpy as np
 import pytest
 
@@ -59,7 +61,10 @@ def test_two_clusters_are_neither_used_nor_filled_until_converted(name, middle, 
     assert np.isnan(table.named(name).values).all()
     assert not len(filled(table).named(name).fills)
     assert add_computed_column(table, "Twice", f"2 * {name}").named("Twice").gap_count == COUNT
-    column = answered(table, choice).named(name)
+    table = answered(table, choice)
+    if untold := [question for question in open_questions(table) if question.topic == "unit unknown"]:
+        table = untold[0].answered(table, list(untold[0].answers)[1 + (name == "Creatinine")])  # low, in the other unit
+    column = table.named(name)
     assert column.values[ROWS % 7 != 1] == pytest.approx(true[ROWS % 7 != 1], rel=0.005, abs=0.005)
 
 
@@ -179,3 +184,88 @@ def test_an_unknown_factor_is_refused():
 def test_a_stated_unit_brings_the_column_into_it():
     table = with_declarations(with_unit_column(), {"Creatinine": {"unit": "µmol/L"}})
     assert np.nanmin(table.named("Creatinine").values) > 40 and question_of(table) is None
+
+
+@pytest.mark.parametrize(
+    ("name", "middle", "factor", "units", "extreme"),
+    [("Creatinine", 1, 88.4, ("mg/dL", "µmol/L"), 15), ("Creatinine", 1, 88.4, ("mg/dL", "µmol/L"), 28),
+     ("Glucose", 6, 18.016, ("mmol/L", "mg/dL"), 40), ("Glucose", 6, 18.016, ("mmol/L", "mg/dL"), 62)],
+)  # fmt: skip
+def test_a_true_extreme_is_named_and_never_converted_by_its_size(name, middle, factor, units, extreme):
+    cells = texts(around(middle, 0.2) * np.where(ABROAD, factor, 1), 1)
+    cells[2] = str(extreme)
+    table = table_with(**{name: cells})
+    assert re.search(rf"\b{extreme}\b[^(]*\) could be in either unit", question_of(table).observation)
+    for after in (*(answered(table, unit) for unit in units), with_declarations(table, {name: {"unit": units[0]}})):
+        assert after.named(name).text(2) == f"{extreme} (unit unknown)"
+    by_centre = table_with(**{name: cells, "Centre": np.where(ABROAD, "Boston", "Leeds")})
+    assert answered(by_centre, units[0]).named(name).values[2] == extreme
+
+
+DAYS = (np.datetime64("2023-01-01") + 3 * ROWS).astype(str)
+
+
+@pytest.mark.parametrize(
+    ("beside", "other"),
+    [({"Hospital": np.where(ABROAD, "C", np.where(ROWS % 2, "A", "B"))}, ABROAD), ({"Taken": DAYS}, ROWS >= 80),
+     ({"Source": np.where(ROWS < 40, "2022", "2023")}, ROWS < 40)],
+)  # fmt: skip
+def test_overlapping_units_are_found_by_a_shift(beside, other):
+    true = around(20, 1.1)
+    assert question_of(table_with(CRP=texts(true), **beside)) is None
+    table = table_with(CRP=texts(true / np.where(other, 10, 1), 3), **beside)
+    assert not table.named("CRP").known.any() and f"“{next(iter(beside))}”" in question_of(table).observation
+    assert question_of(with_declarations(table, {"CRP": {"unit": "mg/L"}}))
+    column = (table := answered(table, "mg/L")).named("CRP")
+    assert column.known.sum() > 95 and question_of(table) is None
+    assert column.values[column.known] == pytest.approx(true[column.known], abs=0.01)
+
+
+def test_illness_a_trend_or_a_course_is_no_shift():
+    crp, centres = texts(around(5, 0.8) * np.where(ABROAD, 10, 1)), np.where(ABROAD, "A", "B")
+    assert question_of(table_with(CRP=crp, Centre=centres, Diagnosis=np.where(ABROAD, "Sepsis", "Sprain"))) is None
+    assert question_of(table_with(CRP=texts(around(2, 0.5) * 100 ** (ROWS / COUNT)), Taken=DAYS)) is None
+    treated = texts(around(5, 0.8) * np.where(ROWS < 60, 10, 1))
+    assert question_of(table_with(MRN=[f"P{row % 60}" for row in ROWS], CRP=treated, Taken=DAYS)) is None
+
+
+def test_one_columns_units_show_anothers_also_once_it_is_converted():
+    true = around(1.5, 1.1, 2)
+    albumin, bilirubin = around(3.5, 0.1) * np.where(ABROAD, 10, 1), true * np.where(ABROAD, 17.1, 1)
+    table = answered(table_with(Albumin=texts(albumin), Bilirubin=texts(bilirubin)), "g/dL")
+    column = answered(table, "mg/dL").named("Bilirubin")
+    assert column.values[ROWS % 7 != 1] == pytest.approx(true[ROWS % 7 != 1], abs=0.01)
+
+
+@pytest.mark.parametrize(
+    "beside",
+    [{"Weight": "7.9 19 33 10.8 22 52 5.2 - 15"}, {"Height (m)": "0.68 1.12 1.39 0.82 1.17 1.63 0.57 - 1.01"},
+     {"DOB": "2023-11-20 2019-03-13 2014-01-25 2022-11-15 2018-02-14 2010-04-17 2024-03-22 - 2020-02-13",
+      "Seen": "2024-06-01 " * 9}],
+)  # fmt: skip
+def test_months_among_years_are_shown_by_the_rest_of_the_row(beside):
+    cells = {name: values.split() for name, values in ({"Age": "6 5 10 18 6 14 2 9 4"} | beside).items()}
+    table = with_inferred_design(table_of(cells))
+    assert np.isnan(table.columns[0].values[[0, 3, 6]]).all()
+    column = answered(table, "years").columns[0]
+    assert column.values == pytest.approx([0.5, 5, 10, 1.5, 6, 14, 0.17, np.nan, 4], nan_ok=True)
+    assert answered(table, "same").columns[0].known.all()
+
+
+def test_a_column_of_months_is_used_but_by_no_calculator():
+    cells = {
+        "Age": "3 20 12 24 6",
+        "Weight": "6 11 9.5 12.4 7.7",
+        "Creatinine (mg/dL)": "0.3 " * 5,
+        "Sex": "f m " * 2 + "f",
+    }
+    table = with_inferred_design(table_of({name: values.split() for name, values in cells.items()}))
+    assert table.columns[0].known.all()
+    with pytest.raises(LacunaError, match="months"):
+        with_declarations(table, {"eGFR": {"formula": "egfr(`Creatinine (mg/dL)`, Age, Sex)"}})
+    table = answered(table, "months")
+    assert question_of(table) is None and table.columns[0].spec.unit == "months"
+
+
+def test_students_measured_in_inches_are_no_infants():
+    assert question_of(table_with(Age=(18 + ROWS % 5).astype(str), Height=texts(around(68, 0.05), 0))) is None

@@ -81,6 +81,10 @@ def test_no_work_up_reaches_what_others_will_see(clinic, bed_4):
         ("coronary.artery.disease", "Coronary artery disease", "bedside"),
         ("acanthosis_nigricans", "Acanthosis nigricans", "bedside"),
         ("liver_biopsy_grade", "Liver biopsy grade", "invasive"),
+        ("Thallium scan", "Thallium scan", "imaging"),
+        ("chest_xray", "Chest xray", "imaging"),
+        ("LVEF", "LVEF", "imaging"),
+        ("CT angiography", "CT angiography", "imaging"),
         ("csf_glucose", "Csf glucose", "invasive"),
     ],
 )

@@ -1,6 +1,5 @@
 """Time to an event: the columns that give it, and its values."""
 
-import re
 from enum import IntEnum
 
 import numpy as np
@@ -12,8 +11,6 @@ from engine.table.design import FollowUp
 from engine.table.names import words_in
 
 MOST_LEVELS = 20  # of a status that the user chooses
-DAYS_IN = {"d": 1.0, "w": 7.0, "m": 30.4375, "y": 365.25}  # by a unit's first letter
-TIME_UNIT = r"d|days?|w|wks?|weeks?|m|mos?|mths?|months?|y|yrs?|years?"
 _MOST_STATES = 5
 _TIMED = 0.8  # of the patients with a status have a time
 _NO = {"0", "no", "n", "false"}
@@ -40,14 +37,6 @@ def follow_up_values(table: Table, follow_up: FollowUp) -> tuple[np.ndarray, np.
         endings = np.select([np.isnan(values), is_event, competes], [np.nan, Ending.EVENT, Ending.COMPETING])
     unknown = ~(times >= 0) | np.isnan(endings)
     return np.where(unknown, np.nan, times), np.where(unknown, np.nan, endings)
-
-
-def days_in_unit(column: Column) -> float | None:
-    """Of a column of times, by its unit or its name."""
-    if column.is_date:
-        return 1.0
-    found = re.search(rf"\b(?:{TIME_UNIT})\b", words_in(f"{column.spec.unit} {column.name}"))
-    return DAYS_IN[found[0][0]] if found else None
 
 
 def find_follow_ups(table: Table) -> list[FollowUp]:

@@ -10,19 +10,25 @@ from engine.clinical.units.spelling import parse_quantity, unit_key
 from engine.table import Column
 from engine.table.names import phrases, words_in
 
-SOURCES = ("bedside", "laboratory", "invasive")  # the gentlest first
+SOURCES = ("bedside", "laboratory", "imaging", "invasive")  # the gentlest first
 # All else in the dictionary of findings is measured in a laboratory.
 _AT_THE_BEDSIDE = {"age", "weight", "height", "bmi", "body_surface_area", "waist", "temperature", "heart_rate", "fio2"}
 _AT_THE_BEDSIDE |= {"respiratory_rate", "systolic_pressure", "diastolic_pressure", "mean_arterial_pressure"}
 _AT_THE_BEDSIDE |= {"oxygen_saturation", "glasgow_coma_scale"}
 _PROCEDURE = phrases(
-    r"biops\w+|histo(?:log|path)\w+|cytolog\w+|aspirate|puncture|csf|marrow|catheteri\w+|angiogra\w+|fluoroscop\w+"
-    r"|(?:endo|colono|gastro|broncho|cysto|laparo|arthro)scop\w+"
+    r"biops\w+|histo(?:log|path)\w+|cytolog\w+|aspirate|puncture|csf|marrow|catheteri\w+|fluoroscop\w+"
+    r"|(?<!ct )(?<!mr )angiogra\w+|(?:endo|colono|gastro|broncho|cysto|laparo|arthro)scop\w+"
+)
+_IMAGING = phrases(
+    r"scans?|imaging|thal(?:lium)?|scintigra\w+|spect|pet ct|suv ?max|ct|ctp?a|hrct|mri|mra|mrcp|mr angiogra\w+"
+    r"|tomogra\w+|x ?rays?|cxr|radio(?:gra|log)\w+|mammogra\w+|[bp]i ?rads|ultraso\w+|sonogra\w+|doppler|duplex|echo"
+    r"|echocardiogra\w+|ejection fraction|lvef|elastogra\w+|fibroscan|de?xa|bone (?:mineral )?density|hounsfield"
+    r"|magnetic resonance|calcium score|perfusion defect|ground glass|(?:lung|pulmonary) infiltrates?"
 )
 _UNDER_THE_MICROSCOPE = phrases(
     r"gleason|mito(?:s[ie]s|tic)|nucle(?:i|oli|ar)|chromatin|epitheli\w+|(?:epi)?dermis|retes?|\w+keratosis"
     r"|acanthosis(?! nigricans)|spongi\w+|exocytosis|\w*granulosis|vacuol\w+|microab\w+|melanin|horn plug"
-    r"|(?:basal|granular) layer|(?<!lung )(?<!pulmonary )infiltrate"
+    r"|(?:basal|granular) layer|infiltrate"
 )
 _SPECIMEN = phrases(r"serum|plasma|urine|urinary|cells?|cultures?|bacteria|specific gravity|antibod\w+|titre|\w{3,}ase")
 
@@ -70,6 +76,8 @@ def _suggested_source(name: str) -> str:
     words, known = words_in(name), finding_named(name)
     if _PROCEDURE.search(words):
         return "invasive"
+    if _IMAGING.search(words) or (known and _IMAGING.search(words_in(known.name))):
+        return "imaging"
     if known:
         return "bedside" if known.key in _AT_THE_BEDSIDE else "laboratory"
     if _UNDER_THE_MICROSCOPE.search(words):

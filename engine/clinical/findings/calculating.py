@@ -6,6 +6,7 @@ from collections.abc import Iterator, Sequence
 
 import numpy as np
 
+from engine.clinical.findings.ages import is_age_at_entry, months_among_years
 from engine.clinical.findings.dictionary import finding_named, findings, unit_named
 from engine.clinical.findings.inputs import find_input, sex_codes, tells_sex, to_own_unit, told_unit
 from engine.errors import LacunaError
@@ -13,7 +14,7 @@ from engine.table import Column, Table
 from engine.table.calculators import CALCULATORS, Calculator, Input
 from engine.table.edits import change_spec
 from engine.table.formula import add_computed_column, numbers_of, preview, set_formula, with_exact_names
-from engine.table.formula_syntax import VISITS, parse, quoted, with_calls_rewritten
+from engine.table.formula_syntax import CURRENT_AGE, VISITS, parse, quoted, with_calls_rewritten
 from engine.table.sexes import coding
 from engine.words import listed
 
@@ -68,8 +69,11 @@ def following_units(before: Table, after: Table) -> Table:
 
     def reread(key: str, arguments: list[str]) -> str:
         for place, (each, text) in enumerate(zip(CALCULATORS[key].inputs, arguments, strict=False)):
-            if each.is_amount and (scaled := _scaled(parse(text).tree)) and scaled[1] in corrected:
+            inner = with_calls_rewritten(text, [CURRENT_AGE], lambda _, ages: ages[0])
+            if each.is_amount and (scaled := _scaled(parse(inner).tree)) and scaled[1] in corrected:
                 arguments[place] = _in_own_unit(after, each, scaled[0])
+                if text.casefold().startswith(CURRENT_AGE + "("):
+                    arguments[place] = f"{CURRENT_AGE}({arguments[place]})"
         return f"{key}({', '.join(arguments)})"
 
     for column in computed:
@@ -111,12 +115,23 @@ def _minded(table: Table, formula: str) -> tuple[Table, str]:
             elif each.is_amount:
                 _check_place(calculator, each, text)
                 arguments[place] = _in_own_unit(table, each, text)
+                if each.key == "age":
+                    arguments[place] = _current_age(table, arguments[place])
         call = f"{key}({', '.join(arguments)})"
         if calculator.in_first_unit and given[0] != arguments[0] and (scaled := _scaled(parse(arguments[0]).tree)):
             return f"({_times(call, 1 / scaled[2])})"
         return call
 
     return table, with_calls_rewritten(formula, CALCULATORS, mind)
+
+
+def _current_age(table: Table, text: str) -> str:
+    """An age at entry is advanced at later visits. One that the user reckons, or takes from a visit, is left alone."""
+    if not (scaled := _scaled(parse(text).tree)) or parse(text).visits:
+        return text
+    if months_among_years(table, column := table.named(scaled[1])) is not None:
+        raise LacunaError(f"“{column.name}” seems to hold ages in months. Answer the question about it first.")
+    return f"{CURRENT_AGE}({text})" if is_age_at_entry(table, column) else text
 
 
 def _check_place(calculator: Calculator, each: Input, text: str) -> None:

@@ -9,7 +9,6 @@ from engine.clinical.findings.dictionary import Finding, finding_named, finding_
 from engine.clinical.units.spelling import Conversion
 from engine.errors import LacunaError
 from engine.table import Column, Role, Table
-from engine.table.calculators import CALCULATORS
 from engine.table.edits import change_spec
 from engine.table.levels import level_key
 from engine.table.sexes import is_named_sex, sexes_at, texts_in_use
@@ -97,11 +96,3 @@ def recorded_sexes(table: Table) -> np.ndarray:
     """FEMALE, MALE or NaN in each row."""
     column = find_input(table, "sex")
     return np.where(column.known, sexes_at(column, slice(None)), np.nan) if column else np.full(len(table), np.nan)
-
-
-def recorded_ages(table: Table) -> np.ndarray:
-    """Years in each row, from a column of ages or else from the dates."""
-    if (column := find_input(table, "age")) and (to_years := to_own_unit(column, findings()["age"])):
-        return to_years(column.values)
-    birth, date = find_input(table, "birth"), find_input(table, "date")
-    return CALCULATORS["age"](birth.values, date.values) if birth and date else np.full(len(table), np.nan)

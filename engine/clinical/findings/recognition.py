@@ -6,6 +6,7 @@ from itertools import product
 
 import numpy as np
 
+from engine.clinical.findings.ages import ageing, is_age_at_entry
 from engine.clinical.findings.dictionary import findings
 from engine.clinical.findings.inputs import candidates, sex_codes, tells_sex, to_own_unit
 from engine.table import Column, State, Table
@@ -23,6 +24,7 @@ class Source:
     column_id: int
     factor: float = 1.0  # to the calculator's unit
     sexes: tuple[str, ...] = ()  # the coding that the results bear out, where the column does not tell it
+    is_advanced: bool = False  # an age at entry, by the time that has passed
 
 
 @dataclass(frozen=True)
@@ -33,7 +35,7 @@ class Calculation:
     factor: float = 1.0  # from the calculator's unit to the column's
     errors: tuple[float, float] = (0.0, 0.0)  # the 5% and 95% points of recorded less calculated, as shares of `scale`
 
-    def inputs(self, columns: Sequence[Column], rows: np.ndarray) -> list[np.ndarray]:
+    def inputs(self, table: Table, columns: Sequence[Column], rows: np.ndarray) -> list[np.ndarray]:
         """In the calculator's units, from recorded cells and fills."""
         found = []
         for each, source, column in zip(self.calculator.inputs, self.sources, columns, strict=False):
@@ -42,12 +44,13 @@ class Calculation:
                 values = sexes_at(coded, rows)
             else:
                 values = column.values_with_fills[rows] * source.factor
+                values += ageing(table, table.column(column.id))[1][rows] if source.is_advanced else 0
             found.append(np.where((column.states[rows] == State.OBSERVED.value) | column.filled[rows], values, np.nan))
         return found
 
-    def results(self, columns: Sequence[Column], rows: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    def results(self, table: Table, columns: Sequence[Column], rows: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         """In the column's unit, with how far the rounding of the inputs could move each: the `scale` of errors."""
-        inputs = self.inputs(columns, rows)
+        inputs = self.inputs(table, columns, rows)
         results = self.calculator(*inputs)
         blur = _CONSTANTS * abs(results)
         for place, (each, column) in enumerate(zip(self.calculator.inputs, columns, strict=False)):
@@ -67,7 +70,7 @@ def find_calculations(table: Table, columns: Sequence[Column]) -> dict[int, Calc
             complete = np.flatnonzero(np.all([column.known for column in read[: len(sources)]], axis=0))
             rows = complete[:: len(complete) // (5 * _MOST_ROWS) + 1]
             bare = Calculation(-1, calculator, sources)
-            results, blur = bare.results(read, rows)
+            results, blur = bare.results(table, read, rows)
             for column in columns:
                 is_open = column.is_number and column.id not in found and column not in read
                 if is_open and (calculation := _confirmed(bare, column, rows, results, blur)):
@@ -90,6 +93,8 @@ def _sources(table: Table, each: Input) -> Iterator[Source]:
         elif not each.is_amount:
             yield Source(column.id)
         elif change := to_own_unit(column, findings()[each.key]):
+            if each.key == "age" and is_age_at_entry(table, column):
+                yield Source(column.id, change.factor, is_advanced=True)
             yield Source(column.id, change.factor)
         elif not column.spec.withheld:
             yield from (Source(column.id, 1 / unit.factor) for unit in findings()[each.key].units.values())

@@ -8,8 +8,9 @@ from weakref import WeakKeyDictionary
 
 import numpy as np
 
+from engine.clinical.findings.ages import recorded_ages
 from engine.clinical.findings.dictionary import Range, finding_of
-from engine.clinical.findings.inputs import recorded_ages, recorded_sexes, thinned, to_own_unit
+from engine.clinical.findings.inputs import recorded_sexes, thinned, to_own_unit
 from engine.clinical.units.spelling import Conversion
 from engine.errors import LacunaError
 from engine.table import Column, Table

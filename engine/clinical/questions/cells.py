@@ -9,6 +9,7 @@ import numpy as np
 from engine.clinical.design.statements import quoted
 from engine.clinical.question import Answer, Question
 from engine.clinical.questions.stray_answers import stray_answer_questions
+from engine.clinical.units.converting import untold_rows
 from engine.clinical.units.mixed import quantities
 from engine.table import Column, State, Table
 from engine.table.decisions import blank_means_no, means_no_value, only_tick, settle_queried
@@ -62,7 +63,10 @@ def _about_codes(column: Column) -> Iterator[Question]:
 def _about_unreadable(column: Column) -> Iterator[Question]:
     rows = np.flatnonzero(column.states == State.UNREADABLE.value)
     if len(rows) and column.is_number:  # a number with a unit has a question of its own
-        rows = rows[~np.isin(column.codes[rows], list(quantities(column)))]
+        rows = rows[
+            ~np.isin(column.codes[rows], list(quantities(column)))
+            & ~np.isin(rows, untold_rows(column)[0] if column.spec.conversions else [])
+        ]
     if not len(rows) or column.spec.withheld == "results":
         return
     counts = np.bincount(column.codes[rows])

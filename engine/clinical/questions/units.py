@@ -5,13 +5,18 @@ from functools import partial
 
 import numpy as np
 
+from engine.clinical.findings.dictionary import finding_named
 from engine.clinical.question import Answer, Question, settled
-from engine.clinical.units.converting import drop_written_units, split_by_unit, unify_column
-from engine.clinical.units.mixed import EVERY_NUMBER, ONE_UNIT, MixedUnits, UnitSource, find_mixed_units
+from engine.clinical.units.converting import drop_written_units, split_by_unit, tell_unit, unify_column, untold_rows
+from engine.clinical.units.mixed import EVERY_NUMBER, MixedUnits, UnitSource, find_mixed_units
 from engine.clinical.units.pivot import pivot
 from engine.clinical.units.result_lists import NO_LIST, ResultList, find_result_list, tests_by_row
+from engine.clinical.units.spelling import ONE_UNIT
 from engine.table import Column, Table
+from engine.table.edits import change_spec
 from engine.words import counted, listed
+
+_MOST_NAMED = 6
 
 
 def unit_questions(table: Table) -> Iterator[Question]:
@@ -19,7 +24,27 @@ def unit_questions(table: Table) -> Iterator[Question]:
         yield _about_list(table, parts)
         return
     for column_id, mixed in find_mixed_units(table).items():
-        yield _about_units(table.column(column_id), mixed)
+        is_in_months = mixed.source == UnitSource.INFANTS and not mixed.unused
+        yield _about_months(table.column(column_id)) if is_in_months else _about_units(table.column(column_id), mixed)
+    for column in table.columns:
+        if column.spec.conversions and len((untold := untold_rows(column))[0]):
+            yield _about_untold(column, *untold)
+
+
+def _about_untold(column: Column, rows: np.ndarray, numbers: Column) -> Question:
+    finding, answers = finding_named(column.name), {"keep": Answer("Leave them unused")}
+    for unit in finding.units if finding and finding.conversion_to(column.spec.unit) else ():
+        if finding and finding.remoteness(float(np.fmax.reduce(numbers.values)), unit) < np.inf:
+            answers[unit] = Answer(f"All in {unit}", partial(tell_unit, column_id=column.id, unit=unit))
+    return Question(
+        (column.id,),
+        "unit unknown",
+        f"Converting “{column.name}” left {counted(len(rows), 'cell')} ({_extent(numbers, np.arange(len(rows)))}) as "
+        "they were, since they could be in either unit. They are neither used nor filled.",
+        "Which unit are they in? If they differ, look them up and retype them.",
+        answers,
+        rows,
+    )
 
 
 def _about_list(table: Table, parts: ResultList) -> Question:
@@ -39,15 +64,36 @@ def _about_list(table: Table, parts: ResultList) -> Question:
     )
 
 
+def _about_months(column: Column) -> Question:
+    return Question(
+        (column.id,),
+        "units",
+        f"“{column.name}” names no unit, and the patients' sizes or dates of birth fit it as months, not as years. "
+        "No calculator or reference range reads it.",
+        "Is it in months?",
+        {
+            "months": Answer("Yes, in months", partial(change_spec, column_id=column.id, unit="months")),
+            "same": Answer("No, in years", partial(settled, column_id=column.id, topic=ONE_UNIT)),
+        },
+        recurs=True,
+    )
+
+
 def _about_units(column: Column, mixed: MixedUnits) -> Question:
     written = ~column.gaps
     rows = [np.flatnonzero(written & (mixed.of_row == place)) for place in range(len(mixed.units))]
     examples = [column.text(own[len(own) // 2]).strip() if len(own) else "" for own in rows]
     groups = [
-        f"{counted(len(own), 'cell')} {f'in {unit} ' if unit else ''}such as {example}"
-        for own, unit, example in zip(rows, mixed.units, examples, strict=True)
+        f"{counted(len(own), 'cell')} {f'in {unit} ' if unit else ''}({_extent(column, own)})"
+        for own, unit in zip(rows, mixed.units, strict=True)
         if len(own)
     ]
+    untold, doubt = np.flatnonzero(written & (mixed.of_row < 0) & ~np.isnan(column.texts.numbers[column.codes])), ""
+    if len(untold) and mixed.is_convertible:
+        doubt = (
+            f" {counted(len(untold), 'cell')} ({_extent(column, untold)}) could be in either unit: converting keeps "
+            "such a number as it is, marked “unit unknown”, and asks again."
+        )
     answers = {}
     for place, unit in enumerate(mixed.units[:4] if mixed.is_convertible else ()):
         change = mixed.conversions[1 - place] if not unit and len(mixed.units) == 2 else None
@@ -67,7 +113,7 @@ def _about_units(column: Column, mixed: MixedUnits) -> Question:
     return Question(
         (column.id,),
         "units",
-        f"{_seen(column, mixed)}: {listed(groups, 4)}. {_meanwhile(column, mixed)}",
+        f"{_seen(column, mixed)}: {listed(groups, 4)}.{doubt} {_meanwhile(column, mixed)}",
         "Should it be brought into one unit?",
         answers,
         np.flatnonzero(written & (mixed.of_row != 0)),
@@ -75,11 +121,27 @@ def _about_units(column: Column, mixed: MixedUnits) -> Question:
     )
 
 
+def _extent(column: Column, rows: np.ndarray) -> str:
+    """Few numbers are all named, and of more both ends, so that no extreme is converted unseen."""
+    codes = np.unique(column.codes[rows])
+    numbers = column.texts.numbers[codes]
+    if np.isnan(numbers).all():
+        return f"such as {column.text(rows[len(rows) // 2]).strip()}"
+    rising = column.texts.strings[codes[np.argsort(numbers)[: np.count_nonzero(~np.isnan(numbers))]]]
+    if len(rising) > _MOST_NAMED:
+        return f"{rising[0].strip()} to {rising[-1].strip()}"
+    return listed([text.strip() for text in rising], _MOST_NAMED)
+
+
 def _seen(column: Column, mixed: MixedUnits) -> str:
     if mixed.unit_column:
         return f"“{column.name}” is in more than one unit, by “{mixed.unit_column.name}”"
     if mixed.source == UnitSource.CELLS:
         return f"“{column.name}” has units written in its cells"
+    if mixed.source == UnitSource.INFANTS:
+        return f"“{column.name}” seems to hold months among years, by the patients' sizes or dates of birth"
+    if mixed.where:
+        return f"“{column.name}” seems to be in another unit {mixed.where}"
     if not mixed.units[0] and (change := mixed.conversions[1]):
         return f"“{column.name}” seems to hold two units, a factor of {max(change.factor, 1 / change.factor):.4g} apart"
     return f"“{column.name}” seems to hold two units"
@@ -88,6 +150,8 @@ def _seen(column: Column, mixed: MixedUnits) -> str:
 def _meanwhile(column: Column, mixed: MixedUnits) -> str:
     if mixed.unit_column and mixed.is_convertible:
         return "Each gap is filled in its row's own unit; formulas and analyses leave the column out."
-    if mixed.unused != EVERY_NUMBER:
+    if mixed.source == UnitSource.INFANTS and column.spec.unused:
+        return f"Ages from 1 to {mixed.unused[1]:g} are not used."
+    if mixed.unused != EVERY_NUMBER and mixed.source != UnitSource.INFANTS:
         return "Only the former are used, and fills are in their unit."
     return "It is neither used nor filled." if column.spec.unused else "It is used as it is."

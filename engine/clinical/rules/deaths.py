@@ -6,13 +6,13 @@ from dataclasses import replace
 
 import numpy as np
 
-from engine.clinical.design.follow_up import DAYS_IN, TIME_UNIT, days_in_unit
 from engine.clinical.design.names import DesignHint
 from engine.clinical.design.outcomes import few_levels, is_death_word
 from engine.clinical.rules.cells import meets, own_values, ruled_out
 from engine.clinical.rules.sample import RuleSample, excused, log_chance_of_few
 from engine.table import Column, Role, Table
 from engine.table.design import Rule, RuleKind
+from engine.table.formula_visits import DAYS_IN, TIME_UNIT, days_in_unit
 from engine.table.names import phrases, words_in
 
 _DEATH = phrases(r"(?:died|deaths?|dead|deceased|mort(?:ality)?)\d*\w?|dod|expired|verstorben|décès|смерть")

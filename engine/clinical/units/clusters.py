@@ -15,12 +15,12 @@ _FEWEST = 3  # one or two such values are slips
 _FEWEST_TO_COMPARE = 8
 _VALLEY = 0.125  # of the distance between the clusters' medians, to each side of its middle
 _VALLEY_PLACES = np.array([0.5, 0.55, 0.45, 0.6, 0.4, 0.65])  # a long upper tail moves the valley up
-_NEAR = math.log(2.5)  # to the usual range, for a cluster's median
+NEAR = math.log(2.5)  # to the usual range, for a cluster's median
 # Illness moves these tenfold and more, so a healthy and a sick cluster look like two units.
-_WIDE = {"crp", "hs_crp", "tsh", "ferritin", "d_dimer", "procalcitonin", "troponin_i", "troponin_t", "bnp", "nt_probnp"}
-_WIDE |= {"urine_acr", "urine_pcr", "urine_protein_24h", "psa", "cea", "afp", "hcg", "ca_125", "ca_19_9", "ca_15_3"}
-_WIDE |= {"lipoprotein_a", "creatine_kinase", "myoglobin", "lipase", "amylase", "insulin", "prolactin", "pth", "fsh"}
-_WIDE |= {"testosterone", "estradiol", "progesterone", "lh", "age"}
+WIDE = {"crp", "hs_crp", "tsh", "ferritin", "d_dimer", "procalcitonin", "troponin_i", "troponin_t", "bnp", "nt_probnp"}
+WIDE |= {"urine_acr", "urine_pcr", "urine_protein_24h", "psa", "cea", "afp", "hcg", "ca_125", "ca_19_9", "ca_15_3"}
+WIDE |= {"lipoprotein_a", "creatine_kinase", "myoglobin", "lipase", "amylase", "insulin", "prolactin", "pth", "fsh"}
+WIDE |= {"testosterone", "estradiol", "progesterone", "lh", "age"}
 # These rise as far in some illnesses, but seldom as a tight cluster.
 _RISING = {"bilirubin", "direct_bilirubin", "alt", "ast", "ggt", "ldh", "alkaline_phosphatase", "cortisol"}
 
@@ -53,8 +53,21 @@ def two_clusters(name: str, numbers: np.ndarray) -> TwoClusters | None:
         else:
             found = _known_units(finding, lower, upper, crowding)
         if found:
-            return TwoClusters(math.exp(middle - margin), math.exp(middle + margin), *found)
+            below, above = _true_extremes(finding, found[1], lower, upper)
+            return TwoClusters(min(math.exp(middle - margin), below), max(math.exp(middle + margin), above), *found)
     return None
+
+
+def _true_extremes(
+    finding: Finding | None, units: tuple[str, str] | None, lower: np.ndarray, upper: np.ndarray
+) -> tuple[float, float]:
+    """From where to where a number may be a grave result in either unit: a glucose of 40 is, in mmol/L and mg/dL."""
+    low, high = math.exp(_median(lower)), math.exp(_median(upper))
+    if not finding or not units:
+        return low * math.exp(4 * lower.std()), high / math.exp(4 * upper.std())
+    lowest_usual = finding.units[units[1]](finding.typical[0]) if finding.typical else math.inf
+    highest_possible = finding.units[units[0]](finding.possible[1])
+    return high / 6 if high > 12 * low else math.inf, min(highest_possible, lowest_usual, 0.7 * high)
 
 
 def _splits(logs: np.ndarray) -> Iterator[int]:
@@ -90,11 +103,11 @@ def _known_units(
         if as_one < math.inf:
             if crowding > 0.25:
                 continue
-            if distance < math.log(300 if finding.key in _WIDE else 2):
+            if distance < math.log(300 if finding.key in WIDE else 2):
                 continue
             if _illness_spans(finding, distance) and not _are_copies(lower, upper, distance, miss):
                 continue
-        if remoteness < (math.inf if finding.key in _WIDE else 0.1 if is_small_step else 2 * _NEAR):
+        if remoteness < (math.inf if finding.key in WIDE else 0.1 if is_small_step else 2 * NEAR):
             fitting.append((miss + remoteness, (upwards, (units[0], units[1]))))
     return min(fitting, key=lambda pair: pair[0])[1] if fitting else None
 

@@ -11,12 +11,22 @@ from engine.clinical.converted_references import Thresholds, with_references_con
 from engine.clinical.findings.dictionary import conversion, finding_named, unit_named, unit_of
 from engine.clinical.findings.reference_ranges import converted_ranges
 from engine.clinical.units.clusters import TwoClusters
-from engine.clinical.units.mixed import MixedUnits, as_numbers, by_clusters, find_mixed_units, quantities, without_doubt
+from engine.clinical.units.groupings import with_former_units
+from engine.clinical.units.mixed import (
+    MixedUnits,
+    UnitSource,
+    as_numbers,
+    by_clusters,
+    find_mixed_units,
+    quantities,
+    without_doubt,
+)
 from engine.clinical.units.spelling import Conversion, bound_sign, plain_conversion, unit_key
 from engine.clinical.units.unit_columns import unit_columns, units_by_row
 from engine.errors import LacunaError
 from engine.table import Column, Mark, Spec, State, Table
-from engine.table.edits import change_spec, delete_columns, free_name, insert_column
+from engine.table.build import column_of
+from engine.table.edits import change_spec, delete_columns, free_name, insert_column, set_cells
 from engine.table.formula_syntax import parse, quoted, renamed
 from engine.table.parsing import TextKind
 from engine.table.serialization import from_json
@@ -24,6 +34,7 @@ from engine.table.steps import StepKind, with_step
 from engine.table.texts import Texts
 
 _MOST_DECIMALS = 12
+_UNTOLD = " (unit unknown)"
 _STAND_IN = "column_being_converted"
 _NEIGHBOURING_UNITS = ["kg", "g", "mg", "lb", "m", "cm", "mm", "in", "years", "months", "weeks", "days", "hours"]
 _NEIGHBOURING_UNITS += ("g/L", "g/dL", "mg/dL", "mg/L", "µg/L", "ng/mL", "mmol/L", "µmol/L", "nmol/L", "pmol/L")
@@ -111,11 +122,11 @@ def unify_column(table: Table, column_id: int, target: str | int) -> Table:
     before = as_numbers(without_doubt(column))
     move = Thresholds.of(before, changed, change, mixed.of_row == 0)
     after = with_references_converted(_replaced(table, changed), before, move)
+    after = after if mixed.source == UnitSource.INFANTS else with_former_units(after, column, mixed.of_row)
+    source = "" if mixed.source == UnitSource.SHIFT else mixed.units[0]  # a short export may be from either side
     unit = mixed.units[target] if isinstance(target, int) else target
     to_lower = isinstance(target, int) and (target == 0) == _is_lower_main(mixed)
-    return _recorded(
-        table, after, column, source=mixed.units[0], target=unit, clusters=mixed.clusters, to_lower=to_lower
-    )
+    return _recorded(table, after, column, source=source, target=unit, clusters=mixed.clusters, to_lower=to_lower)
 
 
 def converted_again(
@@ -146,9 +157,26 @@ def _recorded(before: Table, after: Table, column: Column, **options: Any) -> Ta
 
 
 def state_unit(table: Table, column_id: int, unit: str) -> Table:
-    """The unit of a column's numbers. Where it holds several, the others are converted to this one."""
+    """The unit of a column's numbers. Where it plainly holds several, the others are converted to this one."""
     stated = change_spec(table, column_id, unit=unit)
-    return unify_column(stated, column_id, unit) if unit else stated
+    mixed = find_mixed_units(stated).get(column_id)
+    is_plain = mixed and mixed.source not in (UnitSource.SHIFT, UnitSource.INFANTS)
+    return unify_column(stated, column_id, unit) if unit and is_plain else stated
+
+
+def untold_rows(column: Column) -> tuple[np.ndarray, Column]:
+    """The rows that a conversion left without a unit, and a column of just their numbers."""
+    rows = np.flatnonzero(column.states == State.UNREADABLE.value) if column.is_number else np.empty(0, int)
+    rows = rows[np.array([text.endswith(_UNTOLD) for text in column.texts.strings[column.codes[rows]]], bool)]
+    return rows, column_of(column.name, (column.text(row).removesuffix(_UNTOLD) for row in rows), column.spec)
+
+
+def tell_unit(table: Table, column_id: int, unit: str) -> Table:
+    """The user says which unit those numbers are in."""
+    column = table.column(column_id)
+    rows, numbers = untold_rows(column)
+    told = _rewritten(numbers, rows * 0, [_conversion(column, unit, column.spec.unit)])
+    return set_cells(table, column_id, rows, told.texts.strings[told.codes])
 
 
 def drop_written_units(table: Table, column_id: int) -> Table:
@@ -200,7 +228,7 @@ def _rewritten(column: Column, of_row: np.ndarray, changes: Sequence[Conversion]
         rows = np.flatnonzero(has_number & (of_row == place))
         distinct, inverse = np.unique(column.codes[rows], return_inverse=True)
         if place < 0:
-            spelled = [f"{text.strip()} (unit unknown)" for text in strings[distinct]]
+            spelled = [text.strip() + _UNTOLD for text in strings[distinct]]
         else:
             change = changes[place]
             spelled = _spelled(column, numbers[distinct], change)

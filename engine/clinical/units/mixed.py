@@ -8,16 +8,18 @@ from weakref import WeakKeyDictionary, WeakSet
 import numpy as np
 
 from engine.arrays import factorize
+from engine.clinical.findings.ages import MONTHS, months_among_years
 from engine.clinical.findings.dictionary import Finding, conversion, finding_named, unit_named
 from engine.clinical.question import is_settled
 from engine.clinical.units.clusters import TwoClusters, two_clusters
-from engine.clinical.units.spelling import Conversion, Quantity, parse_quantity, unit_key
+from engine.clinical.units.groupings import RowGrouping, by_units, groupings_of, shift_along
+from engine.clinical.units.shifts import UPPER, find_shift
+from engine.clinical.units.spelling import ONE_UNIT, Conversion, Quantity, parse_quantity, unit_key
 from engine.clinical.units.unit_columns import unit_columns, units_by_row
 from engine.table import Column, Role, Scale, State, Table
 from engine.table.column import Contents
 from engine.table.parsing import LARGEST, TextKind
 
-ONE_UNIT = "one unit"  # the topic that is settled once the user says that a column has only one
 EVERY_NUMBER = (-LARGEST, LARGEST)
 _SAMPLE = 4000
 _STRAYS = 0.05  # up to this share in a second unit, the rest of the column is still used
@@ -27,6 +29,8 @@ class UnitSource(StrEnum):
     COLUMN = "column"  # a unit column
     CELLS = "cells"  # written after the numbers
     CLUSTERS = "clusters"
+    SHIFT = "shift"  # between centres, files or periods
+    INFANTS = "infants"  # whose size or birth shows an age to be months
 
 
 @dataclass(frozen=True, eq=False)
@@ -38,6 +42,7 @@ class MixedUnits:
     unused: tuple[float, ...] = EVERY_NUMBER  # as in `Spec`
     unit_column: Column | None = None
     clusters: TwoClusters | None = None
+    where: str = ""  # of a shift: which rows are in the second unit
 
     @property
     def is_convertible(self) -> bool:
@@ -50,23 +55,39 @@ _in_one_unit: WeakSet[Contents] = WeakSet()  # so that a new row does not have e
 
 def find_mixed_units(table: Table) -> dict[int, MixedUnits]:
     """By column id."""
-    beside, found = unit_columns(table), {}
+    beside, found, measured = unit_columns(table), {}, []
     for column in table.columns:
         is_open = column.spec.role.is_studied or (column.spec.role == Role.TEXT and not column.spec.role_stated)
         if not is_open or column.spec.formula or is_settled(table, column.id, ONE_UNIT):
             continue
-        if column.id in beside and (mixed := by_unit_column(column, beside[column.id])):
+        if mixed := (column.id in beside and by_unit_column(column, beside[column.id])) or _on_its_own(column):
             found[column.id] = mixed
-            continue
-        if column.contents in _in_one_unit:
-            continue
-        if column not in _found:
-            _found[column] = _in_cells(column) or _in_clusters(column)
-        if mixed := _found[column]:
+        if column.is_number and (not mixed or mixed.source == UnitSource.CLUSTERS) and column.id not in beside:
+            measured += (
+                [(column, finding)] if (finding := finding_named(column.name)) and len(finding.units) > 1 else []
+            )
+    groupings = list(groupings_of(table)) if measured else []
+    for column, finding in measured:
+        if mixed := _of_infants(table, column) if finding.key == "age" else _shifted(table, column, finding, groupings):
             found[column.id] = mixed
-        else:
-            _in_one_unit.add(column.contents)
+    # A laboratory that has another unit for one finding has it for others.
+    groupings = [
+        by_units(table.column(key), one.of_row) for key, one in found.items() if one.source != UnitSource.INFANTS
+    ]
+    for column, finding in measured:
+        if column.id not in found and finding.key != "age" and (mixed := _shifted(table, column, finding, groupings)):
+            found[column.id] = mixed
     return found
+
+
+def _on_its_own(column: Column) -> MixedUnits | None:
+    if column.contents in _in_one_unit:
+        return None
+    if column not in _found:
+        _found[column] = _in_cells(column) or _in_clusters(column)
+    if not _found[column]:
+        _in_one_unit.add(column.contents)
+    return _found[column]
 
 
 def without_doubt(column: Column) -> Column:
@@ -179,11 +200,7 @@ def _likely_unit(finding: Finding, numbers: np.ndarray, written: list[Quantity])
 def _in_clusters(column: Column) -> MixedUnits | None:
     if not column.is_number or len(column.texts) < 8:
         return None
-    # Steps of the golden ratio, so that no pattern in the order of rows can hide a unit.
-    steps = np.arange(_SAMPLE) * (math.sqrt(5) - 1) / 2 % 1
-    sample = (steps * len(column)).astype(int) if len(column) > _SAMPLE else slice(None)
-    plain = without_doubt(column)
-    clusters = two_clusters(column.name, plain.values_at(sample))
+    clusters = two_clusters(column.name, without_doubt(column).values_at(_sample(len(column))))
     return by_clusters(column, clusters) if clusters else None
 
 
@@ -199,6 +216,44 @@ def by_clusters(column: Column, clusters: TwoClusters) -> MixedUnits:
     else:
         of_row, to_main, units = np.select([is_high, is_low], [0, 1], -1), clusters.upwards, (units[1], units[0])
     return MixedUnits(UnitSource.CLUSTERS, units, (Conversion(), to_main), of_row, unused, clusters=clusters)
+
+
+def _sample(height: int) -> np.ndarray | slice:
+    """Steps of the golden ratio, so that no pattern in the order of rows can hide a unit."""
+    if height <= _SAMPLE:
+        return slice(None)
+    return (np.arange(_SAMPLE) * (math.sqrt(5) - 1) / 2 % 1 * height).astype(int)
+
+
+def _shifted(table: Table, column: Column, finding: Finding, groupings: list[RowGrouping]) -> MixedUnits | None:
+    """A row has the unit of its group, whatever its size, unless it lies in the other unit's cluster."""
+    sample, plain = _sample(len(column)), without_doubt(column)
+    for grouping in (one for one in groupings if one.column.id != column.id):
+        if not find_shift(finding, plain.values_at(sample), grouping.groups_at(sample), grouping.is_time):
+            continue
+        if not (shift := shift_along(table, grouping, finding, plain.values)):
+            continue
+        is_main_upper = bool(np.mean(shift.sides[shift.sides >= 0] == UPPER) > 0.5)
+        of_row = np.where(shift.sides < 0, -1, shift.sides ^ is_main_upper)
+        units = (shift.units[is_main_upper], shift.units[not is_main_upper])
+        conversions = Conversion(), shift.upwards if is_main_upper else shift.upwards.inverse
+        where = grouping.where(np.flatnonzero(of_row == 1))
+        if (clusters := _on_its_own(column)) and set(clusters.units) == set(units):
+            by_size = np.where(clusters.of_row < 0, -1, clusters.of_row ^ (clusters.units != units))
+            of_row = np.where((of_row < 0) | (by_size < 0) | (of_row == by_size), np.maximum(of_row, by_size), -1)
+        else:
+            of_row = _with_evident_units(_numbers(column), of_row, conversions)
+        return MixedUnits(UnitSource.SHIFT, units, conversions, of_row, where=where)
+    return None
+
+
+def _of_infants(table: Table, column: Column) -> MixedUnits | None:
+    """Only ages that may be months go unused. If all are months, they are at least in one unit."""
+    if (of_row := months_among_years(table, without_doubt(column))) is None:
+        return None
+    doubted = _numbers(column)[of_row != 0]
+    unused = () if np.all(of_row == MONTHS) else (1.0, float(np.nanmax(doubted)))
+    return MixedUnits(UnitSource.INFANTS, ("years", "months"), (Conversion(), Conversion(1 / 12)), of_row, unused)
 
 
 def _numbers(column: Column) -> np.ndarray:

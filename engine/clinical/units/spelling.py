@@ -12,6 +12,7 @@ import numpy as np
 from engine.table import Notation
 from engine.table.parsing import TextKind, read
 
+ONE_UNIT = "one unit"  # the topic that is settled once the user says that a column has only one
 Amounts = TypeVar("Amounts", float, np.ndarray)
 _PREFIXES = {"k": 1e3, "": 1, "d": 0.1, "c": 0.01, "m": 1e-3, "u": 1e-6, "n": 1e-9, "p": 1e-12, "f": 1e-15}
 _DAY = 86400.0

@@ -2,13 +2,14 @@
 
 import numpy as np
 
-from engine.clinical.design.follow_up import days_in_unit, follow_up_values
+from engine.clinical.design.follow_up import follow_up_values
 from engine.clinical.design.patients import first_rows
 from engine.clinical.rules.cells import as_numbers
 from engine.errors import LacunaError
 from engine.study.cohort import Cohort, Visit, target_times
 from engine.table import Table
 from engine.table.design import FollowUp
+from engine.table.formula_visits import days_in_unit
 
 
 def landmarks(cohort: Cohort, follow_up: FollowUp | None) -> np.ndarray | None:

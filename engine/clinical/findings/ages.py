@@ -1,0 +1,91 @@
+"""Each row's age in years, and ages that the rest of the row shows to be months."""
+
+from weakref import WeakKeyDictionary
+
+import numpy as np
+
+from engine.clinical.findings.dictionary import findings, unit_named
+from engine.clinical.findings.inputs import find_input, to_own_unit
+from engine.clinical.question import is_settled
+from engine.clinical.units.spelling import ONE_UNIT
+from engine.table import Column, Table
+from engine.table.calculators import CALCULATORS
+from engine.table.column import Contents
+from engine.table.formula_visits import DAYS_IN, VisitOrder, days_in_unit
+
+YEARS, MONTHS, UNTOLD = 0, 1, -1
+_MOST_MONTHS = 36
+# A child's usual size, model-compiled and rough: it only has to tell a month from a year.
+_AGES = (0, 0.25, 0.5, 1, 2, 5, 10, 14, 18)
+_SIZES = {"weight": (3.3, 6, 7.6, 9.3, 12, 18, 32, 50, 62), "height": (50, 61, 67, 75, 87, 110, 138, 162, 170)}
+_AS_YEARS = {"weight": (0.5, 3.5), "height": (0.75, 1.3)}  # times the usual size
+_AS_MONTHS = {"weight": (0.4, 1.6), "height": (0.8, 1.2)}
+_FITTING = 0.8  # of the rows must fit one of the two, or these are no people, or not their sizes
+_in_years: WeakKeyDictionary[Contents, list[Contents]] = WeakKeyDictionary()
+
+
+def recorded_ages(table: Table) -> np.ndarray:
+    """Years in each row, from a column of ages or else from the dates."""
+    column = find_input(table, "age")
+    if column and (to_years := to_own_unit(column, findings()["age"])) and months_among_years(table, column) is None:
+        rows, years = ageing(table, column)
+        return to_years(column.values_at(rows)) + years
+    birth, date = find_input(table, "birth"), find_input(table, "date")
+    return CALCULATORS["age"](birth.values, date.values) if birth and date else np.full(len(table), np.nan)
+
+
+def is_age_at_entry(table: Table, column: Column) -> bool:
+    """Whether it stays the same over a patient's visits, while the design knows the time that passes."""
+    time = table.find(table.design.time)
+    return column.id in table.design.fixed and time is not None and days_in_unit(time) is not None
+
+
+def ageing(table: Table, column: Column) -> tuple[np.ndarray, np.ndarray]:
+    """For each row, the row that holds its age, and the years that have passed since."""
+    visits = VisitOrder.of(table) if is_age_at_entry(table, column) else None
+    return visits.since_first(column) if visits else (np.arange(len(table)), np.zeros(len(table)))
+
+
+def months_among_years(table: Table, column: Column) -> np.ndarray | None:
+    """YEARS, MONTHS or UNTOLD for each row, if a weight, height or date of birth shows that some ages are months."""
+    unit, numbers = column.spec.unit or unit_named(column.name), column.texts.numbers
+    is_in_years = not unit or ((change := findings()["age"].conversion_to(unit)) and change.changes_nothing)
+    if not is_in_years or is_settled(table, column.id, ONE_UNIT) or not np.any(numbers <= _MOST_MONTHS):
+        return None
+    others = {key: other for key in (*_SIZES, "birth", "date") if (other := find_input(table, key))}
+    if _in_years.get(column.contents, []) == (contents := [other.contents for other in others.values()]):
+        return None
+    ages = np.where(column.gaps | (column.marks != 0), np.nan, numbers[column.codes])
+    readings = [_by_size(ages, key, others[key]) for key in _SIZES if key in others]
+    if "birth" in others and "date" in others:
+        months = (others["date"].values - others["birth"].values) / DAYS_IN["m"]
+        readings.append((abs(ages - months / 12) < 0.75 + (ages < months / 12), abs(ages - months) < 1.5, months >= 0))
+    is_infant = (ages >= 1) & (ages <= _MOST_MONTHS)
+    no_years = np.any([known & ~as_years for as_years, _, known in readings], axis=0)
+    no_months = np.any([known & ~as_months for _, as_months, known in readings], axis=0)
+    if not (are_months := is_infant & no_years & ~no_months).any():
+        _in_years[column.contents] = contents
+        return None
+    are_years = (ages > 0) & ~no_years & no_months
+    if not unit and are_years.sum() <= 0.02 * are_months.sum() and are_months.sum() > 2:
+        return np.full(len(ages), MONTHS)
+    is_open = is_infant & (ages <= max(12, ages[are_months].max())) & ~are_years
+    return np.select([are_months, is_open], [MONTHS, UNTOLD], YEARS)
+
+
+def _by_size(ages: np.ndarray, key: str, column: Column) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    """Where the size fits the age as years, where as months, and where it tells anything.
+
+    A unit that is not stated is the one that explains most rows, and years go before months.
+    """
+    finding, sizes, stated = findings()[key], column.values, column.spec.unit or unit_named(column.name)
+    known = (sizes > 0) & (ages >= 0)
+    best, most = (known & False,) * 3, _FITTING * known.sum()
+    for change in filter(None, map(finding.conversion_to, [stated] if stated else finding.units)):
+        fits = []
+        for years, (low, high) in ((ages, _AS_YEARS[key]), (ages / 12, _AS_MONTHS[key])):
+            ratios = change.inverse(sizes) / np.interp(years, _AGES, _SIZES[key])
+            fits.append((ratios >= low) & (ratios <= high))
+        if (explained := np.maximum(fits[0], 0.9 * fits[1]).sum()) > most:
+            best, most = (fits[0], fits[1], known), explained
+    return best
