@@ -22,7 +22,7 @@ from gui.workspace import Workspace
 from gui.workspace.draws import DrawCountBox
 
 _WHAT = "For a study, each gap is filled many times over with values drawn from what is plausible."
-_HEADINGS = ["Column", "Gaps", "Recorded", "Drawn", "Uncertainty from gaps", "Drawing"]
+_HEADINGS = ["Column", "Gaps", "Recorded", "Drawn", "Uncertainty\nfrom gaps", "Drawing"]
 
 
 def draw_trace(plot: Plot, drawn: DrawnColumn, traces: Traces) -> None:
@@ -69,7 +69,9 @@ class ImputationPage(Panel):
         self.values.setMinimumHeight(150)
         self.values.setMaximumHeight(self.trace.maximumHeight())
         plots = stack(self.comparison, grow(self.values), self.course, grow(self.trace))
-        body = row(grow(stack(grow(self.columns), FoldedDetails("the method", self.method))), grow(plots), spacing=20)
+        body = row(
+            grow(stack(grow(self.columns), FoldedDetails("the method", self.method)), 6), grow(plots, 5), spacing=20
+        )
         self.waiting = JobPages(self.jobs, holder(body))
         export = button("Export…", lambda: workspace.actions["imputation"].trigger())
         top = row(grow(self.verdict), label("Completed tables", wrap=False), self.count, export)

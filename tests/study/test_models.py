@@ -192,6 +192,20 @@ def test_part_of_a_name_adds_the_one_factor_that_it_fits(qtbot):
     assert [form.terms.item(at).text() for at in range(form.terms.count())] == ["potassium"]
 
 
+def test_a_factor_chosen_among_the_matches_is_the_only_one_added(qtbot):
+    form = ModelForm()
+    qtbot.addWidget(form)
+    form.show()
+    table = table_of({"sodium": ["140", "131"], "potassium": ["4.1", "5.2"]})
+    form.show_analysis(table, StatedAnalysis())
+    form.changed.connect(lambda analysis: form.show_analysis(table, analysis))
+    qtbot.keyClicks(form.add, "pot")
+    for key in (Qt.Key.Key_Down, Qt.Key.Key_Return):
+        qtbot.keyClick(form.add.completer().popup(), key)
+    qtbot.waitUntil(lambda: not form.add.currentText())
+    assert [form.terms.item(at).text() for at in range(form.terms.count())] == ["potassium"]
+
+
 def test_the_page_goes_from_an_outcome_to_a_sentence_and_a_tipping_point(window, show, settle, qtbot, tmp_path):
     with_gaps(synthetic()).to_csv(tmp_path / "in.csv", index=False)
     show(read_table(tmp_path / "in.csv"))

@@ -96,6 +96,9 @@ class ModelForm(QWidget):
 
     def _add_typed(self) -> None:
         """Part of a name is enough, if it fits one column."""
+        matches = (completer := self.add.completer()) and completer.popup()
+        if matches and matches.isVisible() and matches.currentIndex().isValid():
+            return  # that choice is on its way
         typed = self.add.currentText().strip().casefold()
         fitting = [column for column in self._candidates if typed and typed in column.name.casefold()]
         if len(fitting) == 1:
