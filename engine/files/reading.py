@@ -8,6 +8,7 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 
 from engine.clinical.design.inference import with_inferred_design
+from engine.clinical.findings.impossible import with_impossible_queried
 from engine.errors import LacunaError, SourceError, unreadable
 from engine.files import codebook, fill_list
 from engine.files.aid_signature import is_aid
@@ -179,4 +180,7 @@ def _interpreted(
         column = replace(coded_column(raw.spec.name, raw.strings, raw.codes, raw.spec), id=table.next_id)
         table = replace(table, columns=(*table.columns, column), next_id=table.next_id + 1)
     options = replace(options, dictionary=dictionary.path if dictionary else None)
-    return Reading(with_inferred_design(source.annotations.added_to(table)), options, source.sheets, lacks_dictionary)
+    table = with_inferred_design(source.annotations.added_to(table))
+    if not options.keep_empty_rows:  # a new patient's values are checked against the past cases
+        table = with_impossible_queried(table)
+    return Reading(table, options, source.sheets, lacks_dictionary)

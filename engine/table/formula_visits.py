@@ -53,7 +53,8 @@ class VisitOrder:
 
     def since_first(self, column: Column) -> tuple[np.ndarray, np.ndarray]:
         """For each row, the patient's first with a value, or else itself; and the years since, NaN where unknown."""
-        first, own, times = self.rows("first", column), np.arange(len(column)), self.time.values
+        first, own, time = self.rows("first", column), np.arange(len(column)), self.time
+        times = time.values if time.is_date else np.where(time.known, time.texts.numbers[time.codes], np.nan)
         first = np.where(first < 0, own, first)
-        years = (times - times[first]) * (days_in_unit(self.time) or np.nan) / DAYS_IN["y"]
+        years = (times - times[first]) * (days_in_unit(time) or np.nan) / DAYS_IN["y"]
         return first, np.where(first == own, 0.0, years)

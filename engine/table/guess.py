@@ -200,7 +200,11 @@ def _scale_of_codes(column: Column, numbers: np.ndarray, repeats: float) -> Scal
         return None
     if numbers.tolist() == [1, 2] or (Hint.CODED.fits(name) and len(numbers) <= 30):
         return Scale.NOMINAL
-    return Scale.ORDINAL if _are_grades(numbers) and repeats >= 4 else None
+    # Of codes such as 3, 6 and 7, no fill may be 5.
+    are_codes = (
+        len(numbers) <= 5 and numbers[0] >= 0 and numbers[-1] <= 9 and repeats >= 20 and not Hint.AMOUNT.fits(name)
+    )
+    return Scale.ORDINAL if (are_codes and len(numbers) > 2) or (_are_grades(numbers) and repeats >= 4) else None
 
 
 def _has_ordered_levels(column: Column) -> bool:

@@ -55,6 +55,7 @@ class Hint(NamePattern):
         "count|number|num|n|no of|age|days?|weeks?|months?|years?|hours?|times|parity|gravida|children|pregnancies"
         "|births|vessels|nodes|lesions|falls|episodes|events|seizures|admissions|visits|drugs|medications"
     )
+    AMOUNT = phrases(r"\w*time|t|visit|wave|occasion|session|cycle|period|wk|dos\w+|conc\w*|size|length|duration")
     INTERVAL = phrases("temp|temperature|ph|year|°c|°f|температура")
     CHANGE = phrases("change|delta|diff|difference|gain|loss|drop|z|sds|score|urine|urinary|excess|variability|dose")
     NEVER_ZERO = phrases(

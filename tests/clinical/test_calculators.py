@@ -211,6 +211,7 @@ def test_the_formula_of_2009_is_not_taken_for_that_of_2021():
         ("weight", [118, 131, 142, 150, 171], None),
         ("weight", [128, 151, 172, 190, 221], "lb"),
         ("height", [51, 58, 66, 71, 76], None),
+        ("height", [72, 76, 80, 84, 88], None),
         ("height", [61, 64, 66, 71, 74], "in"),
     ],
 )
@@ -256,3 +257,10 @@ def test_a_recorded_egfr_follows_the_age_at_its_visit():
     table = with_inferred_design(table_of({**cells, "eGFR": recorded}))
     records = fit(table, FillSettings()).suggest(table).columns[table.named("eGFR").id]
     assert (records["value"][-1], records["grade"][-1]) == (egfr[23].round(), Grade.STRONG)
+
+
+def test_the_pounds_of_children_are_not_taken_for_kilograms():
+    cells = {"age": [7, 8, 9, 10], "weight": [52, 58, 63, 72], "height cm": [121, 127, 133, 139]}
+    with pytest.raises(LacunaError, match="does not fit children in kg"):
+        results(numbers(cells), "bmi(weight, height)")
+    assert results(numbers(cells | {"weight": [24, 26, 29, 33]}), "round(bmi(weight, height))") == [16, 16, 16, 17]

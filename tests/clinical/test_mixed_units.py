@@ -3,6 +3,7 @@ import re
 import numpy as np
 import pytest
 
+from engine.building.append import append
 from engine.clinical.declarations import with_declarations
 from engine.clinical.design.inference import with_inferred_design
 from engine.clinical.questions import answer, open_questions
@@ -269,3 +270,16 @@ def test_a_column_of_months_is_used_but_by_no_calculator():
 
 def test_students_measured_in_inches_are_no_infants():
     assert question_of(table_with(Age=(18 + ROWS % 5).astype(str), Height=texts(around(68, 0.05), 0))) is None
+
+
+def test_appended_rows_in_an_overlapping_unit_stay_apart():
+    ours, theirs = (table_with(CRP=texts(around(middle, 1.4, middle), 3)) for middle in (30, 3))
+    assert append(ours, theirs, "March").table.names == ["Pulse", "CRP", "CRP (March)"]
+    assert append(ours, table_with(CRP=texts(around(20, 1.4, 5), 3)), "March").table.names == ["Pulse", "CRP"]
+
+
+def test_one_height_in_metres_is_not_used_until_converted():
+    table = table_with(Height=["1.75", *texts(around(170, 0.05), 0)[1:]])
+    assert np.flatnonzero(table.named("Height").states == State.QUERIED).tolist() == [0]
+    assert "1 cell in m (1.75)" in question_of(table).observation
+    assert answered(table, "cm").named("Height").values[0] == 175

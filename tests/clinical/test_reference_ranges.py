@@ -6,6 +6,7 @@ from engine.clinical.findings.reference_ranges import abnormal_chances, abnormal
 from engine.clinical.questions import open_questions
 from engine.clinical.units.converting import convert_column
 from engine.errors import LacunaError
+from engine.files.reading import table_from_rows
 from engine.filling import fit
 from engine.filling.settings import FillSettings
 from engine.table import Spec, State
@@ -80,3 +81,12 @@ def test_an_impossible_value_is_asked_about_unless_the_name_misleads():
     answered = first.answered(table, "missing").columns[0]
     assert (answered.state(40), answered.text(40)) == (State.GAP, "370")
     assert not list(open_questions(table_of({"age": [f"{at / 10 - 1.9:.1f}" for at in range(40)]})))
+
+
+def test_an_impossible_value_in_a_file_is_not_used_until_it_is_confirmed():
+    table = table_from_rows([["temperature"], *([f"{36 + at / 20:.2f}"] for at in range(40)), ["370"]])
+    (asked,) = open_questions(table)
+    assert asked.topic == "impossible 370" and np.isnan(table.columns[0].values[40])
+    assert asked.answered(table, "missing").columns[0].state(40) == State.GAP
+    real = asked.answered(table, "real")
+    assert real.columns[0].values[40] == 370 and not list(open_questions(real))

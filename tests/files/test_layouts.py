@@ -211,3 +211,8 @@ def test_the_negatives_of_accountants_are_asked_about(read):
     (asked,) = open_questions(table)
     assert table.columns[1].known.sum() == 3
     assert asked.answered(table, "negative").columns[1].values.tolist() == [120, -350, 75, -40, -15, 900, -8]
+
+
+def test_a_few_single_digits_are_codes_unless_named_as_an_amount(read):
+    table = read("scan,dose\n" + "3,3\n6,6\n7,7\n" * 20)
+    assert (table.columns[0].levels, table.columns[1].is_number) == (("3", "6", "7"), True)

@@ -4,10 +4,11 @@ from weakref import WeakKeyDictionary
 
 import numpy as np
 
+from engine.arrays import known_of
 from engine.clinical.findings.dictionary import findings, unit_named
 from engine.clinical.findings.inputs import find_input, to_own_unit
 from engine.clinical.question import is_settled
-from engine.clinical.units.spelling import ONE_UNIT
+from engine.clinical.units.spelling import ONE_UNIT, Conversion
 from engine.table import Column, Table
 from engine.table.calculators import CALCULATORS
 from engine.table.column import Contents
@@ -37,13 +38,24 @@ def recorded_ages(table: Table) -> np.ndarray:
 def is_age_at_entry(table: Table, column: Column) -> bool:
     """Whether it stays the same over a patient's visits, while the design knows the time that passes."""
     time = table.find(table.design.time)
-    return column.id in table.design.fixed and time is not None and days_in_unit(time) is not None
+    if column.id not in table.design.fixed or time is None or days_in_unit(time) is None:
+        return False
+    return time.is_date or not np.isnan(time.texts.numbers).all()
 
 
 def ageing(table: Table, column: Column) -> tuple[np.ndarray, np.ndarray]:
     """For each row, the row that holds its age, and the years that have passed since."""
     visits = VisitOrder.of(table) if is_age_at_entry(table, column) else None
     return visits.since_first(column) if visits else (np.arange(len(table)), np.zeros(len(table)))
+
+
+def misfits_children(table: Table, column: Column, key: str, to_own: Conversion) -> bool:
+    """Whether weights or heights, read so, are far from what children of these ages have: 60 lb would pass for kg."""
+    if key not in _SIZES:
+        return False
+    ages = recorded_ages(table)
+    ratios = known_of(np.where(ages < 16, to_own(column.values) / np.interp(ages, _AGES, _SIZES[key]), np.nan))
+    return bool(len(ratios) > column.known.sum() / 2 and not 0.55 < np.median(ratios) < 1.8)
 
 
 def months_among_years(table: Table, column: Column) -> np.ndarray | None:

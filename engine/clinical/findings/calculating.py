@@ -6,7 +6,7 @@ from collections.abc import Iterator, Sequence
 
 import numpy as np
 
-from engine.clinical.findings.ages import is_age_at_entry, months_among_years
+from engine.clinical.findings.ages import is_age_at_entry, misfits_children, months_among_years
 from engine.clinical.findings.dictionary import finding_named, findings, unit_named
 from engine.clinical.findings.inputs import find_input, sex_codes, tells_sex, to_own_unit, told_unit
 from engine.errors import LacunaError
@@ -19,6 +19,7 @@ from engine.table.sexes import coding
 from engine.words import listed
 
 _SAMPLE = 2000
+_STATE_IT = 'State its unit in Column settings, or as "unit" in --columns.'
 _SAME = 0.02  # factors as people round them, such as 88 for 88.4
 
 
@@ -166,11 +167,13 @@ def _in_own_unit(table: Table, each: Input, text: str) -> str:
     if scaled := _scaled(tree):
         core, column, factor = scaled[0], table.named(scaled[1]), scaled[2]
         change = to_own_unit(column, finding) if column.is_number else None
+        is_stated = bool(column.spec.unit or unit_named(column.name))
         if factor == 1:
+            if change and not is_stated and misfits_children(table, column, each.key, change):
+                raise LacunaError(f"“{column.name}” does not fit children in {told_unit(column, finding)}. {_STATE_IT}")
             if change is None:
                 raise LacunaError(_why_untold(column, each))
             return _times(core, change.factor)
-        is_stated = bool(column.spec.unit or unit_named(column.name))
         factors = [change.factor] if change and is_stated else [1 / one.factor for one in finding.units.values()]
         if any(math.isclose(factor, other, rel_tol=_SAME) for other in factors):
             return text
@@ -193,8 +196,7 @@ def _why_untold(column: Column, each: Input) -> str:
         return f"“{column.name}” seems to hold more than one unit. Convert it first."
     if unit := told_unit(column, finding):
         return f"“{column.name}” is in {unit}, but the {each.name} is measured in {units}."
-    advice = 'State it in Column settings, or as "unit" in --columns.'
-    return f"The unit of “{column.name}” cannot be told ({units}). {advice}"
+    return f"The unit of “{column.name}” cannot be told ({units}). {_STATE_IT}"
 
 
 def _scaled(node: ast.expr) -> tuple[str, str, float] | None:

@@ -77,7 +77,8 @@ class Finding:
             return self.unit if values.max() <= self.possible[1] else None
         nearest, next_nearest = self.remoteness(median, best), (self.remoteness(median, unit) for unit in rivals)
         is_clear = nearest <= _FARTHEST and min(next_nearest, default=math.inf) > nearest + _CLEARLY_NEARER
-        return best if is_clear else None
+        may_be_toddlers = best == "in" and (np.quantile(values, 0.05) < 55 or np.quantile(values, 0.9) > 78)
+        return best if is_clear and not may_be_toddlers else None
 
 
 def conversion(source: str, target: str, finding: Finding | None = None) -> Conversion | None:

@@ -1,6 +1,7 @@
 """Recorded values that the dictionary of findings holds to be physically impossible."""
 
 from collections.abc import Iterator
+from dataclasses import replace
 from functools import partial
 from weakref import WeakKeyDictionary
 
@@ -12,6 +13,8 @@ from engine.clinical.findings.reference_ranges import spelled_range
 from engine.clinical.question import Answer, Question
 from engine.table import Column, State, Table
 from engine.table.decisions import means_no_value
+from engine.table.edits import change_spec
+from engine.table.gap_codes import USUAL_CODES
 from engine.words import counted, listed
 
 _MOST, _MOST_SHARE = 2, 0.05  # with more, the name or the unit is likelier wrong than the values
@@ -39,11 +42,23 @@ def _possible_range(column: Column) -> Range | None:
 
 
 def impossible_at(column: Column, rows: np.ndarray | slice) -> np.ndarray:
-    is_observed = column.states[rows] == State.OBSERVED.value
+    """Also where it is queried, unless as a likely code for a gap."""
+    states = column.states[rows]
     if not (possible := possible_range(column)):
-        return np.zeros(len(is_observed), bool)
-    values = column.values_at(rows)
-    return is_observed & ((values < possible[0]) | (values > possible[1]))
+        return np.zeros(len(states), bool)
+    values, is_open = column.texts.numbers[column.codes[rows]], states == State.OBSERVED.value
+    if held := [number for number in column.spec.queried if number not in USUAL_CODES]:
+        is_open |= (states == State.QUERIED.value) & np.isin(values, held)
+    return is_open & ((values < possible[0]) | (values > possible[1]))
+
+
+def with_impossible_queried(table: Table) -> Table:
+    """On opening a file. What is typed is flagged before the user's eyes."""
+    for column in table.columns:
+        if possible_range(column) and (is_impossible := impossible_at(column, slice(None))).any():
+            queried = np.union1d(column.spec.queried, column.texts.numbers[column.codes[is_impossible]])
+            table = table.with_columns(column.with_spec(replace(column.spec, queried=tuple(queried.tolist()))))
+    return table
 
 
 def why_impossible(column: Column) -> str:
@@ -57,15 +72,17 @@ def impossible_questions(table: Table) -> Iterator[Question]:
         if column.spec.formula or not len(rows := np.flatnonzero(impossible_at(column, slice(None)))):
             continue
         texts = [text.strip() for text in column.texts.strings[np.unique(column.codes[rows])]]
+        numbers = column.texts.numbers[column.codes[rows]]
+        others = tuple(number for number in column.spec.queried if number not in numbers)
         yield Question(
             (column.id,),
             f"impossible {texts[-1]}",
             f"“{column.name}” holds {listed(texts, 3)} in {counted(len(rows), 'cell')}. {why_impossible(column)} "
-            "Correct the cells if you know the true values.",
+            f"{'' if column.known[rows].any() else 'It is not used. '}Correct the cells if you know the true values.",
             "Is it an error?",
             {
                 "missing": Answer("Yes, read it as “no value”", partial(_as_gaps, column_id=column.id, texts=texts)),
-                "real": Answer("No, it is real"),
+                "real": Answer("No, it is real", partial(change_spec, column_id=column.id, queried=others)),
             },
             rows,
         )

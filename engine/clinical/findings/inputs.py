@@ -34,8 +34,7 @@ def told_unit(column: Column, finding: Finding) -> str | None:
         return _unit_of_bilirubin(values)
     unit = finding.unit if len(finding.units) == 1 else finding.evident_unit(values)
     may_be_obese = unit == "lb" and np.median(values) < 155
-    may_be_infants = unit == "in" and np.quantile(values, 0.05) < 55
-    return None if may_be_obese or may_be_infants else unit
+    return None if may_be_obese else unit
 
 
 def _unit_of_bilirubin(rising: np.ndarray) -> str | None:

@@ -7,6 +7,7 @@ from functools import partial
 import numpy as np
 
 from engine.clinical.design.statements import quoted
+from engine.clinical.findings.impossible import impossible_at
 from engine.clinical.question import Answer, Question
 from engine.clinical.questions.stray_answers import stray_answer_questions
 from engine.clinical.units.converting import untold_rows
@@ -44,7 +45,10 @@ def cell_questions(table: Table) -> Iterator[Question]:
 def _about_codes(column: Column) -> Iterator[Question]:
     for code in column.spec.queried:
         rows = np.flatnonzero(column.states == State.QUERIED.value)
-        if len(rows := rows[column.texts.numbers[column.codes[rows]] == code]):
+        if (
+            len(rows := rows[column.texts.numbers[column.codes[rows]] == code])
+            and not impossible_at(column, rows).all()
+        ):
             settle = partial(settle_queried, column_id=column.id, code=code)
             yield Question(
                 (column.id,),

@@ -7,11 +7,11 @@ from itertools import permutations
 
 import numpy as np
 
-from engine.clinical.findings.dictionary import Finding, finding_mentioned
+from engine.clinical.findings.dictionary import Finding, finding_mentioned, finding_named
 from engine.clinical.units.spelling import Conversion
 
 _USUAL_FACTORS = (10, 100, 1000, 17.1, 18.016, 38.67, 59.48, 88.4)
-_FEWEST = 3  # one or two such values are slips
+_FEWEST = 3  # for a cluster; one or two such values are strays
 _FEWEST_TO_COMPARE = 8
 _VALLEY = 0.125  # of the distance between the clusters' medians, to each side of its middle
 _VALLEY_PLACES = np.array([0.5, 0.55, 0.45, 0.6, 0.4, 0.65])  # a long upper tail moves the valley up
@@ -36,6 +36,26 @@ class TwoClusters:
 def two_clusters(name: str, numbers: np.ndarray) -> TwoClusters | None:
     """Split the logarithms at a valley, then seek two units that bring the clusters' medians together."""
     logs = np.log(np.sort(numbers[numbers > 0]))
+    return _at_valley(name, logs) or _low_strays(name, logs)
+
+
+def _low_strays(name: str, logs: np.ndarray) -> TwoClusters | None:
+    """One or two far below the rest, and amid it in another unit: 1.75 among centimetres. High ones are impossible."""
+    if len(logs) < 10 or (steps := np.diff(logs[:_FEWEST])).max() < math.log(5) or _distinct(logs) < 8:
+        return None
+    if not (finding := finding_named(name)) or finding.key in WIDE:
+        return None
+    strays, rest = np.split(np.exp(logs), [steps.argmax() + 1])
+    if np.log(rest).std() > 0.5 or not (unit := finding.evident_unit(rest)):  # a wide spread has a long tail
+        return None
+    for other, change in finding.units.items():
+        upwards = change.inverse.then(finding.units[unit])
+        if rest[0] <= upwards(strays[0]) and upwards(strays[-1]) <= rest[-1]:
+            return TwoClusters(strays[-1] * 1.001, rest[0] / 2, upwards, (other, unit))
+    return None
+
+
+def _at_valley(name: str, logs: np.ndarray) -> TwoClusters | None:
     if len(logs) < 2 * _FEWEST or logs[-_FEWEST] - logs[_FEWEST - 1] < 0.4:
         return None
     for size in _splits(logs):

@@ -12,7 +12,7 @@ from engine.clinical.units.shifts import LOWER, UPPER, UnitShift, find_shift
 from engine.table import Column, Table
 from engine.table.annotations import packed_ids, rows_among
 from engine.table.edits import change_settings
-from engine.table.names import phrases, words_in
+from engine.table.names import Hint, phrases, words_in
 from engine.words import listed
 
 FORMER_UNITS = "former_units"  # in a table's settings: by column id, the rows that were in its first unit and second
@@ -49,10 +49,16 @@ def groupings_of(table: Table) -> Iterator[RowGrouping]:
         if column.is_date or is_year:
             if not DesignHint.BIRTH.fits(column.name) and (dates := dates + 1) <= _MOST_DATES:
                 yield RowGrouping(column, column.values_at, is_time=True)
-        elif column.id == table.design.centre or DesignHint.CENTRE.fits(column.name) or _ORIGIN.search(words):
+        elif column.id == table.design.centre or _is_origin(column):
             yield RowGrouping(column, column.values_at)
         if former := table.settings.get(FORMER_UNITS, {}).get(str(column.id)):
             yield RowGrouping(column, partial(_former_units, table, former), is_by_unit=True)
+
+
+def _is_origin(column: Column) -> bool:
+    """A hospital number is a patient's."""
+    is_named = DesignHint.CENTRE.fits(column.name) or _ORIGIN.search(words_in(column.name))
+    return bool(is_named) and not Hint.PATIENT.fits(column.name) and len(column.texts) <= len(column) / 5
 
 
 def by_units(column: Column, of_row: np.ndarray) -> RowGrouping:

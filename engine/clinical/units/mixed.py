@@ -209,7 +209,7 @@ def by_clusters(column: Column, clusters: TwoClusters) -> MixedUnits:
     is_low, is_high = numbers <= clusters.below, numbers >= clusters.above
     low, high = np.count_nonzero(is_low & (numbers > 0)), np.count_nonzero(is_high)
     unused = EVERY_NUMBER
-    if min(low, high) <= _STRAYS * (low + high):
+    if min(low, high) <= max(_STRAYS * (low + high), 2):
         unused = (clusters.below, LARGEST) if low > high else (1 / LARGEST, clusters.above)
     if low >= high:
         of_row, to_main = np.select([is_low, is_high], [0, 1], -1), clusters.upwards.inverse

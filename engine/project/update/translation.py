@@ -6,6 +6,7 @@ import numpy as np
 
 from engine.arrays import known_of
 from engine.clinical.findings.dictionary import conversion, finding_named, unit_named, unit_of
+from engine.clinical.units.shifts import find_shift
 from engine.clinical.units.spelling import Conversion, bound_sign, unit_key
 from engine.table import Column, Notation, Role, State, Table
 from engine.table.dates import iso_date
@@ -190,12 +191,18 @@ def _doubt_of_size(column: Column, counterpart: Column, source: str) -> str:
     is_far = np.median(large) >= _FAR * np.median(small) and np.quantile(large, 0.1) >= 2 * np.quantile(small, 0.9)
     units = unit_of(column), unit_of(counterpart)
     change = conversion(units[0], units[1], finding_named(column.name)) if units[0] and units[1] else None
-    if not is_far and (change is None or change.changes_nothing):
+    if not is_far and (change is None or change.changes_nothing) and not _is_shifted(column.name, ours, theirs):
         return ""
     return (
         f"“{column.name}” is about {np.median(ours):.3g} in your table but about {np.median(theirs):.3g} in "
         f"{source}, as if its unit had changed."
     )
+
+
+def _is_shifted(name: str, ours: np.ndarray, theirs: np.ndarray) -> bool:
+    """Units whose ranges overlap."""
+    finding, files = finding_named(name), np.repeat([0.0, 1.0], [len(ours), len(theirs)])
+    return bool(finding and finding.key != "age" and find_shift(finding, np.append(ours, theirs), files, is_time=False))
 
 
 def _doubt_of_levels(column: Column, counterpart: Column, source: str) -> str:
