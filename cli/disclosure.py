@@ -3,23 +3,32 @@
 import sys
 from argparse import ArgumentParser, Namespace
 
-from engine.clinical.disclosure import Choices, Disclosure
+from engine.clinical.disclosure import Choices, Disclosure, HarmlessWords
 from engine.table import Table
+from engine.table.parsing import key_of
 
 
 def add_disclosure_options(parser: ArgumentParser) -> None:
     for option, meaning in (("--keep", "let these columns leave as recorded"), ("--leave-out", "leave these out too")):
         parser.add_argument(option, nargs="+", action="extend", default=[], metavar="COL", help=meaning)
+    meaning = "categories that name nobody, and so may leave"
+    parser.add_argument("--harmless", nargs="+", action="extend", default=[], metavar="WORD", help=meaning)
 
 
 def choices_of(table: Table, args: Namespace) -> Choices:
-    return Choices(*(frozenset(table.named(name).id for name in names) for names in (args.keep, args.leave_out)))
+    kept, left_out = (frozenset(table.named(name).id for name in names) for names in (args.keep, args.leave_out))
+    return Choices(kept, left_out, HarmlessWords.of(table).words.union(map(key_of, args.harmless)))
 
 
 def print_changes(disclosure: Disclosure) -> None:
-    """A line for each analysed column that was changed unasked; on standard error if it was left out."""
+    """A line for each analysed column that was changed unasked; on standard error if it or a word was left out."""
     chosen = disclosure.choices.as_recorded | disclosure.choices.left_out
     for column in disclosure.source.columns:
         if column.spec.role.is_studied and column.id not in chosen and (change := disclosure.change(column.id)):
+            if held := disclosure.held(column.id):
+                aliases = ", ".join(f"“{word}” is “{alias}”" for word, alias in held.items())
+                print(
+                    f"In “{column.name}”, {aliases}. Give the words that name nobody after --harmless.", file=sys.stderr
+                )
             what, stream = ("changed", sys.stdout) if disclosure.leaves(column.id) else ("left out", sys.stderr)
             print(f"“{column.name}” is {what}. {change}. Name it after --keep to have it as recorded.", file=stream)

@@ -27,6 +27,7 @@ class Profile:
     cr1_rules: tuple[CutRule, ...]  # each of CR1's cuts as a test for the rule's diagnosis
     cr2: Intervals | None  # of that diagnosis against the rest
     chance_stability: float  # the mean U under shuffled labels
+    cases: Dataset
 
 
 def profile(cases: Dataset, ranked: Ranked, progress: Progress = SILENT) -> Profile:
@@ -47,6 +48,7 @@ def profile(cases: Dataset, ranked: Ranked, progress: Progress = SILENT) -> Prof
         tuple(best_rules(values, False, known.labels, cut)[label] for cut in ranked.split.cuts),
         None if nominal else intervals.cr2(values, known.labels, classes)[label],
         0 if nominal else _chance_stability(known, values, label, progress),
+        cases,
     )
 
 

@@ -65,9 +65,14 @@ def _cells(table: TableOne) -> dict[int, list[list[str]]]:
 def privacy_remark(disclosure: Disclosure, columns: list[Column]) -> str:
     """For columns of the disclosed table."""
     columns = [column for column in columns if disclosure.change(column.id)]  # others lost a rule that names a level
+    named = [column.name for column in columns if disclosure.held(column.id)]
+    note = f"For privacy, numbers stand in for words of {listed(named, 8)} that may be names." * bool(named)
+    columns = [column for column in columns if column.name not in named or disclosure.verdicts[column.id].replaced]
+    if named and not columns:
+        return note
     ages = [column.name for column in columns if disclosure.verdicts[column.id].oldest is not None]
     others = [column.name for column in columns if column.name not in ages]
     changes = [f"rare values of {listed(others, 8)} are pooled as “other”"] * bool(others)
     changes += [f"values of {listed(ages)} over 89 years count as 90"] * bool(ages)
     what = listed(changes) or "some details are withheld"
-    return f"For privacy, {what}, so these figures differ from those in Lacuna's window."
+    return f"For privacy, {what}, so these figures differ from those in Lacuna's window. {note}".strip()

@@ -24,11 +24,13 @@ class DisclosedModel:
     remark: str = ""  # if its figures differ from the window's
 
 
-def disclosed_model(source: Table, model: SavedModel, choices: Choices, progress: Progress) -> DisclosedModel:
+def disclosed_model(
+    source: Table, model: SavedModel, choices: Choices, progress: Progress, fitted: ModelResult | None = None
+) -> DisclosedModel:
     """A level is judged among the model's own patients. Raises `LacunaError` where nothing may be shown."""
-    result = fit_model(source, model, progress.part(0, 0.7))
+    result = fitted or fit_model(source, model, progress.part(0, 0.7))
     disclosure = disclose(result.sample.table.take(result.sample.rows), progress.part(0.7, 0.7)).choosing(choices)
-    analysis = _with_shown_endings(model.analysis, disclosure)
+    analysis = _with_aliases(_with_shown_endings(model.analysis, disclosure), disclosure)
     grouped = {
         c.id for c in source.columns if result.curves and c.name == result.curves.by
     } | analysis.references.keys()
@@ -66,13 +68,22 @@ def _is_changed(disclosure: Disclosure, column: Column, makes_groups: bool) -> b
     if column.is_number:
         recorded, shown = (table.column(column.id).values for table in (disclosure.source, disclosure.table))
         return not np.array_equal(recorded, shown, equal_nan=True)
-    return bool(_hidden_levels(disclosure, column.id))
+    return bool(disclosure.held(column.id) or _hidden_levels(disclosure, column.id))
 
 
 def _hidden_levels(disclosure: Disclosure, column_id: int) -> list[float]:
     column = disclosure.source.column(column_id)
     places = np.unique(column.values[column.known]).tolist() if column.levels else []
-    return [place for place in places if not disclosure.shows(column_id, column.levels[int(place)])]
+    return [at for at in places if not disclosure.shows(column_id, disclosure.alias(column_id, column.levels[int(at)]))]
+
+
+def _with_aliases(analysis: StatedAnalysis, disclosure: Disclosure) -> StatedAnalysis:
+    return replace(
+        analysis,
+        event=disclosure.alias(analysis.outcome, analysis.event),
+        follow_up=disclosure.with_aliases(analysis.follow_up) if analysis.follow_up else None,
+        references={key: disclosure.alias(key, level) for key, level in analysis.references.items()},
+    )
 
 
 def _with_shown_endings(analysis: StatedAnalysis, disclosure: Disclosure) -> StatedAnalysis:
@@ -86,7 +97,7 @@ def _with_shown_endings(analysis: StatedAnalysis, disclosure: Disclosure) -> Sta
     if np.isin(hidden, status.encode(events)).any() or competes.any() != competes.all():
         raise LacunaError(f"Its outcome has a value that is too rare to show, or could identify a patient. {_TICK}")
     if follow_up and competes.all():
-        shown = tuple(level for level in competing if disclosure.shows(status.id, level))
+        shown = tuple(level for level in competing if disclosure.shows(status.id, disclosure.alias(status.id, level)))
         return replace(analysis, follow_up=replace(follow_up, competing=(*shown, OTHER)))
     return analysis
 

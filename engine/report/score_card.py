@@ -14,7 +14,10 @@ from engine.words import counted
 
 def score_card(checked: CheckedScore, own: Risks, full: Risks) -> list[Block]:
     if not checked.is_printable:
-        raise LacunaError("The name of this diagnosis could identify somebody, so it cannot stand on a card.")
+        raise LacunaError(
+            "The name of this diagnosis could identify somebody, so it cannot stand on a card. If five patients have "
+            "it and it names nobody, tick it under File › Words that others may see."
+        )
     chart = _chart(checked.score)
     return [
         Text(f"Points score for “{checked.name}”", "title"),

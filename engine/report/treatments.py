@@ -1,5 +1,6 @@
 """A comparison of treatments as a document, worked out from what may leave."""
 
+from dataclasses import replace
 from datetime import date
 
 import numpy as np
@@ -26,6 +27,12 @@ def treatment_blocks(source: Table, shown: TreatmentComparison, progress: Progre
     for column in filter(None, map(source.find, (settings.treatment, *settings.outcome_ids))):
         if not disclosure.leaves(column.id):
             raise LacunaError(f"“{column.name}” could identify patients, so no document is made of it.")
+    settings = replace(
+        settings,
+        event=disclosure.alias(settings.outcome, settings.event),
+        follow_up=disclosure.with_aliases(settings.follow_up) if settings.follow_up else None,
+        reference=disclosure.alias(settings.treatment, settings.reference),
+    )
     result = compare(CohortSettings().stored_in(disclosure.table), settings, progress.part(0.2, 1))
     ours, theirs = result.adjusted.differences, shown.adjusted.differences
     is_same = ours.shape == theirs.shape and np.allclose(ours, theirs)
@@ -33,6 +40,7 @@ def treatment_blocks(source: Table, shown: TreatmentComparison, progress: Progre
         Text("Comparison of treatments", "title"),
         Text(f"{date.today().isoformat()} · It names no patient.", "small"),
         Text("" if is_same else _CHANGED, "warning"),
+        Text(disclosure.words_note(), "warning"),
         Text("Results", "section"),
         *map(Text, wording.sentences(result)),
         Text(f"Each treatment and {wording.outcome_title(result.sample)}", "caption"),

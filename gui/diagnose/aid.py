@@ -96,6 +96,8 @@ class AidDialog(Dialog):
         self.summary.setText(
             f"It learns from {included} of {len(self._used)} columns. A diagnosis with fewer than five patients "
             "is named only if its name is in plain words, or if you tick its column under As recorded."
+            + " Tick each word that names nobody: an aid knows no others."
+            * any(map(disclosure.held, self._used))
         )
 
     def _save(self) -> None:
@@ -114,6 +116,7 @@ class AidDialog(Dialog):
             saved = f"“{path.name}” is saved. Your colleague opens it by double click, and sees this card."
             return aid.card, f"{saved} {left_out_note(disclosure, aid)}".strip()
 
+        self.columns.remember_words(self._workspace)
         self.jobs.run("Making the aid", work, self._saved, self._set_idle)
         self._set_idle("", is_idle=False)
 

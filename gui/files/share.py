@@ -57,5 +57,6 @@ class ShareDialog(Dialog):
             save_for_sharing(disclosure, path, progress, password)
             return written(path) + " It has the same password as your project." * bool(password)
 
+        self.columns.remember_words(workspace)
         workspace.jobs.start(("export", path), f"Saving {path.name}", work, workspace.tell)
         self.accept()

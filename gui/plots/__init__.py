@@ -1,18 +1,27 @@
 """pyqtgraph in Lacuna's look. It is slow to import, so import this module only where a plot is about to show."""
 
+from collections.abc import Callable, Iterator
+from contextlib import ExitStack, contextmanager
+from functools import partial
 from html import escape
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 import pyqtgraph as pg
 from PySide6.QtCore import QRectF, QSize, Qt
 from PySide6.QtGui import QContextMenuEvent, QImage, QImageWriter, QPainter, QPen
 from PySide6.QtSvg import QSvgGenerator
-from PySide6.QtWidgets import QMenu
+from PySide6.QtWidgets import QMenu, QWidget
+from shiboken6 import isValid
 
 from engine.errors import LacunaError
+from engine.progress import SILENT, Progress
 from gui.output import file_buffer
 from gui.theme import Colours, colours
 from gui.workspace import Workspace
+
+if TYPE_CHECKING:
+    from gui.plots.disclosure import Leaving
 
 pg.setConfigOptions(antialias=True, imageAxisOrder="row-major")
 
@@ -42,6 +51,7 @@ class Plot(pg.PlotWidget):
     def reset(self, x_label: str = "", y_label: str = "") -> None:
         self.plotItem.clear()
         self.shown_column = ""  # the name of the column whose values or levels are drawn, for `save`
+        self.subject: tuple = (object(),)  # what is drawn, where `gui.plots.pooled` can draw it anew for `save`
         self.shows_extremes = True  # of that column; not so for its means or thirds
         self.setBackground(self.colours.surface)
         for side, text in (("bottom", x_label), ("left", y_label)):
@@ -67,10 +77,18 @@ class Plot(pg.PlotWidget):
         assert self._workspace
         filters = "PNG picture (*.png);;SVG drawing (*.svg)"
         if path := self._workspace.ask_file_to_save("Save picture", self.plot_name, filters):
-            try:
-                self.save(path)
-            except LacunaError as error:
-                self._workspace.complain(str(error))
+            workspace, subject, prepare = self._workspace, self.subject, self._preparation()
+
+            def write(leaving: "Leaving") -> None:
+                try:
+                    if not isValid(self) or self.subject is not subject:
+                        raise LacunaError("The picture changed before it could be saved. Please save it again.")
+                    self._save(path, leaving)
+                    workspace.tell(f"{path.name} is saved. {leaving.note}".strip())
+                except LacunaError as error:
+                    workspace.complain(str(error))
+
+            workspace.jobs.start(("picture", path), f"Saving {path.name}", prepare, write, workspace.complain)
 
     def image(self, scale: float = 2) -> QImage:
         image = QImage(self.size() * scale, QImage.Format.Format_RGB32)
@@ -91,11 +109,29 @@ class Plot(pg.PlotWidget):
         return image
 
     def save(self, path: Path) -> None:
-        """With only the texts that may leave."""
-        from gui.plots.disclosure import filter_for, filtered_texts  # which needs this class
+        """With only what may leave."""
+        self._save(path, self._preparation()(SILENT))
 
-        filtered = filter_for(self, self._workspace.table) if self._workspace else str
-        with filtered_texts(self, filtered), file_buffer(path) as buffer:
+    def _preparation(self) -> "Callable[[Progress], Leaving]":
+        from gui.plots.disclosure import Leaving, what_leaves  # which needs this class
+
+        if not self._workspace:
+            return lambda _: Leaving()
+        return partial(what_leaves, self._workspace.table, self.subject, self.shown_column, self.shows_extremes)
+
+    def _save(self, path: Path, leaving: "Leaving") -> None:
+        from gui.plots.disclosure import filtered_texts
+
+        with ExitStack() as stack:
+            plot = self
+            if leaving.drawing:
+                plot = stack.enter_context(drawn_unseen(self.size(), leaving.drawing, self.colours))
+            with filtered_texts(plot, leaving.filtered):
+                plot.write(path)
+
+    def write(self, path: Path) -> None:
+        """As it stands."""
+        with file_buffer(path) as buffer:
             if path.suffix.lower() == ".svg":
                 drawing = QSvgGenerator()
                 drawing.setOutputDevice(buffer)
@@ -111,3 +147,23 @@ class Plot(pg.PlotWidget):
             area = QRectF(0, 0, device.width(), device.height())
             painter.fillRect(area, self.colours.surface)
             self.render(painter, area, self.viewport().rect())
+
+
+@contextmanager
+def drawn_unseen(size: QSize, draw: Callable[[Plot], object], fixed_colours: Colours) -> Iterator[Plot]:
+    """A plot for a picture. Drawing may give it another height."""
+    plot = Plot("Picture", fixed_colours=fixed_colours)
+    # A plot takes its size only once shown; as a window of its own it would tell the desktop of every change.
+    backstage = QWidget()
+    backstage.setAttribute(Qt.WidgetAttribute.WA_DontShowOnScreen)
+    plot.setParent(backstage)
+    plot.setMinimumHeight(0)
+    plot.resize(size)
+    backstage.show()
+    try:
+        draw(plot)
+        plot.plotItem.layout.activate()
+        yield plot
+    finally:
+        backstage.hide()
+        backstage.deleteLater()

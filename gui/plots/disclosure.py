@@ -1,28 +1,40 @@
-"""A plot's texts, exchanged for as long as it is drawn into a file."""
+"""What may leave of a plot, and its texts exchanged for as long as it is drawn into a file."""
 
 from collections.abc import Callable, Iterator
 from contextlib import ExitStack, contextmanager
 from dataclasses import replace
 from html import escape, unescape
+from typing import NamedTuple
 
 import pyqtgraph as pg
 
 from engine.clinical.disclosure import ColumnVerdict, Disclosure, disclose
 from engine.clinical.disclosure.captions import caption_filter
 from engine.errors import LacunaError
+from engine.progress import Progress
 from engine.table import Table
 from gui.plots import Plot
 from gui.plots.labels import Captions, Key
+from gui.plots.pooled import Drawing, pooled_drawing
 
 
-def filter_for(plot: Plot, table: Table) -> Callable[[str], str]:
-    disclosure = disclose(table)
-    for column in table.columns:
-        if column.name != plot.shown_column or not column.is_number:
-            continue
-        if not disclosure.leaves(column.id) or (plot.shows_extremes and _hides_numbers(disclosure.verdicts[column.id])):
+class Leaving(NamedTuple):
+    filtered: Callable[[str], str] = str  # for each of the picture's texts
+    drawing: Drawing | None = None  # in place of the plot
+    note: str = ""
+
+
+def what_leaves(table: Table, subject: tuple, shown: str, shows_extremes: bool, progress: Progress) -> Leaving:
+    """The other arguments are the plot's. It runs in a worker."""
+    disclosure = disclose(table, progress.part(0, 0.1))
+    for column in (column for column in table.columns if column.name == shown):
+        is_drawn_anew = subject[0] == "profile"
+        is_telling = column.is_number and shows_extremes and not is_drawn_anew
+        if not disclosure.leaves(column.id) or (is_telling and _hides_numbers(disclosure.verdicts[column.id])):
             raise LacunaError(f"This picture of “{column.name}” is not saved. {_reason(disclosure, column.id)}")
-    return caption_filter(disclosure, plot.shown_column)
+    drawing = pooled_drawing(subject, disclosure, progress.part(0.1, 1))
+    note = f"Values that fewer than five patients share are pooled. {disclosure.words_note()}" if drawing else ""
+    return Leaving(caption_filter(disclosure, shown), drawing, note)
 
 
 def _hides_numbers(verdict: ColumnVerdict) -> bool:

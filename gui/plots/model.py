@@ -21,6 +21,7 @@ def draw_forest(plot: Plot, result: ModelResult) -> None:
     """Labels on the left, intervals in the middle, figures on the right."""
     colours, is_ratio = plot.colours, result.family != Family.LINEAR
     plot.reset(f"{wording.MEASURES[result.family].capitalize()} (95% CI)")
+    plot.subject = "forest", result
     series = [("Adjusted" if result.is_adjusted else "Estimate", result.adjusted, colours.accent, "s", 0)]
     series += [("Crude", result.crude, colours.muted, "o", -8)] * result.is_adjusted
     series += [("Complete cases", result.complete, colours.gap, "d", 8)] * bool(result.sample.draws)
@@ -60,6 +61,7 @@ def draw_curves(plot: Plot, result: ModelResult) -> None:
     what = "Cumulative incidence" if curves.is_incidence else "Without the event"
     plot.reset(f"Follow-up ({curves.unit})" if curves.unit else curves.time_name, what)
     plot.shown_column, plot.shows_extremes = curves.by, False
+    plot.subject = "curves", result
     end, ticks = max(curve.times[-1] for curve in curves.curves.values()) or 1, curves.ticks
     highest = max(curve.limits[1].max() for curve in curves.curves.values())
     top = next(top for top in (0.1, 0.25, 0.5, 1) if top >= highest or top == 1) if curves.is_incidence else 1
@@ -94,6 +96,7 @@ def draw_tipping(plot: Plot, result: ModelResult, found: Sensitivity) -> None:
     colours, name = plot.colours, found.column.spec.title
     across = f"Share of imputed {name} changed to {found.ends[0]} (−) or {found.ends[1]} (+)" if found.ends else ""
     plot.reset(across or f"Added to the imputed {name}", wording.MEASURES[result.family].capitalize())
+    plot.subject = "tipping", result
     shown = ~np.isnan(found.estimates[:, 0])
     x, (value, low, high) = found.shifts[shown], found.estimates[shown].T * result.contrasts[found.coefficient].step
     plot.addItem(_band(x, low, high, colours.filled))

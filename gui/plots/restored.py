@@ -6,7 +6,7 @@ import numpy as np
 import pyqtgraph as pg
 from PySide6.QtCore import Qt
 
-from engine.arrays import largest
+from engine.arrays import factorize, largest
 from engine.filling.checking.check import ColumnCheck
 from gui.plots import Plot
 from gui.plots.labels import SYMBOLS, Entry, class_colour, set_key
@@ -21,15 +21,17 @@ def draw_restored(
     method: str,
     diagnoses: Sequence[str],
     clicked: Callable[[int], object] | None = None,
+    levels: Sequence[str] = (),
 ) -> None:
-    """`clicked` gets the row id of a point."""
+    """`clicked` gets the row id of a point. Diagnoses or `levels` with one name are drawn as one."""
     unit = f" ({checked.column.spec.unit})" if checked.column.spec.unit else ""
     plot.reset(f"True value{unit}", "Restored")
     plot.shown_column = checked.column.name
+    plot.subject = "restored", checked, method, diagnoses
     if checked.column.is_number:
         _draw_numbers(plot, checked, method, diagnoses, clicked)
     else:
-        _draw_levels(plot, checked, method)
+        _draw_levels(plot, checked, method, levels or checked.column.levels)
 
 
 def _draw_numbers(
@@ -37,7 +39,9 @@ def _draw_numbers(
 ) -> None:
     cells = np.arange(len(checked.truth))[:: -(-len(checked.truth) // _MOST_POINTS)]
     truth, restored, labels = checked.truth[cells], checked.values(method)[cells], checked.diagnoses[cells]
-    if len(diagnoses) > len(SYMBOLS):
+    names, places = factorize(diagnoses)
+    labels = np.append(places, -1)[labels]
+    if len(names) > len(SYMBOLS):
         labels = np.full(len(cells), -1)
     plot.addItem(
         pg.InfiniteLine((0, 0), 45, pg.mkPen(plot.colours.muted, style=Qt.PenStyle.DashLine)), ignoreBounds=True
@@ -61,14 +65,16 @@ def _draw_numbers(
             points.sigClicked.connect(lambda _, found, __: clicked(int(found[0].data())))
         plot.addItem(points)
         if label >= 0:
-            key.append(Entry(diagnoses[label], colour, symbol))
+            key.append(Entry(names[label], colour, symbol))
     set_key(plot, key)
     span = min(truth.min(), restored.min()), max(truth.max(), restored.max())
     plot.setRange(xRange=span, yRange=span, padding=0.05)
 
 
-def _draw_levels(plot: Plot, checked: ColumnCheck, method: str) -> None:
-    counts = checked.confusion(method)
+def _draw_levels(plot: Plot, checked: ColumnCheck, method: str, levels: Sequence[str]) -> None:
+    distinct, places = factorize(levels)
+    counts = np.zeros((len(distinct),) * 2, int)
+    np.add.at(counts, np.ix_(places, places), checked.confusion(method))
     shown = np.sort(largest(counts.sum(0), _MOST_LEVELS))
     counts = counts[np.ix_(shown, shown)]
     for restored, true in np.argwhere(counts):
@@ -79,7 +85,7 @@ def _draw_levels(plot: Plot, checked: ColumnCheck, method: str) -> None:
         text.setPos(true, restored)
         plot.addItem(text)
     for side, letters in (("left", 14), ("bottom", 40 // len(shown))):
-        names = [checked.column.levels[level] for level in shown]
+        names = distinct[shown].tolist()
         ticks = [name if len(name) <= letters else name[: letters - 1] + "…" for name in names]
         plot.plotItem.getAxis(side).setStyle(hideOverlappingLabels=False)
         plot.plotItem.getAxis(side).setTicks([list(enumerate(ticks))])

@@ -15,6 +15,7 @@ class ReportColumnsDialog(Dialog):
         self.columns = DisclosureList()
         self.columns.show_disclosure(disclosure)
         self.use = button("Use these", self.accept, kind="primary")
+        self.accepted.connect(lambda: self.columns.remember_words(workspace))
         advice = label(f"The {what} is worked out from what may leave. Tick only what cannot identify anybody.")
         buttons = row(STRETCH, button("Cancel", self.reject), self.use)
         self.setLayout(stack(label(self.windowTitle(), "title"), advice, self.columns, buttons, margin=20, spacing=10))

@@ -1,12 +1,11 @@
 """The report's plots as pictures. They are widgets, so this runs on the window's thread."""
 
-from PySide6.QtCore import Qt
+from PySide6.QtCore import QSize
 from PySide6.QtGui import QImage
-from PySide6.QtWidgets import QWidget
 
-from engine.report.blocks import Curves, Figure, FlowChart, Picture
+from engine.report.blocks import Curves, Figure, FlowChart, ModelFigure, Picture
 from engine.report.sections import MOST_RANKED
-from gui.plots import Plot
+from gui.plots import Plot, drawn_unseen
 from gui.plots.compactness import bars, distribution, patient_map
 from gui.plots.curves import picture_of_curves
 from gui.plots.flow import flow_image
@@ -24,25 +23,17 @@ def picture_of(figure: Picture) -> QImage:
         return flow_image(figure, WIDTH, SHARPNESS)
     if isinstance(figure, Curves):
         return picture_of_curves(figure)
-    plot = Plot(figure.chart, fixed_colours=LIGHT)
-    # A plot takes its size only once shown; as a window of its own it would tell the desktop of every change.
-    backstage = QWidget()
-    backstage.setAttribute(Qt.WidgetAttribute.WA_DontShowOnScreen)
-    plot.setParent(backstage)
-    plot.setMinimumHeight(0)
-    plot.resize(WIDTH, MAP_HEIGHT)
-    backstage.show()
+    with drawn_unseen(QSize(WIDTH, MAP_HEIGHT), lambda plot: _draw(plot, figure), LIGHT) as plot:
+        return plot.image(SHARPNESS)
+
+
+def _draw(plot: Plot, figure: Figure | ModelFigure) -> None:
     if isinstance(figure, Figure):
         _draw_compactness(plot, figure)
     elif figure.sensitivity:
         draw_tipping(plot, figure.result, figure.sensitivity)
     else:
         (draw_forest if figure.chart == "forest" else draw_curves)(plot, figure.result)
-    plot.plotItem.layout.activate()
-    image = plot.image(SHARPNESS)
-    backstage.hide()
-    backstage.deleteLater()
-    return image
 
 
 def _draw_compactness(plot: Plot, figure: Figure) -> None:

@@ -1,5 +1,6 @@
 """For the paper: all that the study has, as it will go to Word or PDF."""
 
+from dataclasses import replace
 from functools import partial
 from pathlib import Path
 
@@ -74,7 +75,7 @@ class PaperPage(Panel):
             dialog.open()
 
     def _use(self, choices: Choices) -> None:
-        self._choices = choices
+        self._choices = replace(choices, words=None)  # those are in the table now
         self.outdate()
 
     def _name(self, ending: str) -> str:

@@ -5,14 +5,15 @@ import pytest
 
 from engine.clinical.design.follow_up import follow_up_values
 from engine.clinical.design.inference import with_inferred_design
-from engine.clinical.disclosure import Choices, Concern, disclose, disclosed
+from engine.clinical.disclosure import Choices, Concern, HarmlessWords, disclose, disclosed
 from engine.clinical.disclosure.uniqueness import uniqueness
 from engine.errors import LacunaError
 from engine.files.reading import read_table
 from engine.files.sharing import copy_for_sharing, save_for_sharing
 from engine.table import FILL, Mark, Role, State
 from engine.table.build import table_of
-from engine.table.edits import change_spec
+from engine.table.design import FollowUp
+from engine.table.edits import change_spec, set_cells, state_design
 from engine.table.fill_reasons import reason_codes, reasons_of_gaps
 from engine.table.formula import add_computed_column
 from engine.table.spec import Part
@@ -70,10 +71,10 @@ def test_what_is_not_shown_to_be_harmless_stays_behind(name, cells):
         ("Birth weight", RANDOM.integers(2000, 4500, 12)),
         ("Viral load", (10 ** RANDOM.uniform(1, 7, 40)).astype(int)),
         ("Number of nodes", RANDOM.integers(0, 20, 40)),
-        ("Race", ["White", "Black", "Maori"] * 10),
-        ("Diagnosis", ["Crohn", "Wilson disease", "Kawasaki"] * 10),
-        ("Drug name", ["Keppra", "Epilim"] * 10),
-        ("v7", ["Appendicitis", "Renal colic", "Gastro"] * 10),
+        ("Race", ["White", "Black", "Asian"] * 10),
+        ("Stage", ["pT1a", "IIIb", "N0"] * 10),
+        ("Fever", [*["yes"] * 5, *["no"] * 3]),
+        ("v7", ["Appendicitis", "Renal colic", "COPD"] * 10),
         ("Mother smokes", ["Yes", "No"] * 10),
         ("Murphy sign", ["present", "absent"] * 10),
         ("Pain score", [*[1, 2, 3] * 12, 4, 5]),
@@ -189,3 +190,69 @@ def test_a_column_for_one_level_does_not_name_it():
     table = read({name: [0, 1] * 6 for name in ("Surgeon_Patel", "Seen by: Adeyemi", "Surgeon experience", "Adeyemi")})
     table = change_spec(table, 3, part=Part(0, ";", choice="Adeyemi"))
     assert disclosed(table).names == ["Column 1", "Column 2", "Surgeon experience"]
+
+
+@pytest.mark.parametrize(
+    ("name", "levels", "shown"),
+    [
+        ("v7", ["adeyemi", "brzezina"], ["Category 1", "Category 2"]),
+        ("v7", ["OKON", "ng", "mild"], ["Category 1", "Category 2", "mild"]),
+        ("v7", ["Brown", "Green", "Unknown"], ["Category 1", "Category 2", "Unknown"]),
+        ("v7", ["keating", "lawless", "gregory"], ["Category 1", "Category 2", "Category 3"]),
+        ("Diagnosis", ["asthma", "Adeyemi", "Wilson disease"], ["asthma", "Category 2", "Category 3"]),
+        ("Treatment", ["placebo", "Keppra"], ["placebo", "Category 2"]),
+        ("Race", ["White", "Black", "Maori"], ["White", "Black", "Category 3"]),
+    ],
+)
+def test_a_word_that_nothing_vouches_for_is_numbered_until_it_is_ticked(name, levels, shown):
+    table = read({name: levels * 10})
+    assert texts(disclosed(table).named(name)) == shown * 10
+    assert set(copy_for_sharing(disclose(table)).named(name).texts.strings) == {"", *shown}
+    ticked = HarmlessWords(frozenset(level.casefold() for level in levels)).stored_in(table)
+    assert texts(disclosed(ticked).named(name)) == levels * 10
+
+
+def test_a_tick_holds_for_its_word_alone():
+    table = HarmlessWords(frozenset({"crohn", "ask ngozi"})).stored_in(read({"Diagnosis": ["Crohn", "asthma"] * 10}))
+    table = set_cells(table, 0, range(7), [*["adeyemi"] * 4, "ADEYEMI", "ask Ngozi", "Crohn"])
+    assert texts(disclosed(table).columns[0])[:8] == [*["Category 3"] * 5, "other", "Crohn", "asthma"]
+
+
+def test_a_follow_up_keeps_its_event_under_a_number():
+    table = read({"time": RANDOM.integers(5, 90, 30), "status": ["dod", "ned", "alive"] * 10})
+    shared = disclosed(state_design(table, follow_ups=(FollowUp((0,), 1, ("dod",)),)))
+    assert follow_up_values(shared, shared.design.follow_ups[0])[1].tolist() == [1, 0, 0] * 10
+    assert "dod" not in repr(shared.settings)
+
+
+def test_a_column_for_one_choice_is_not_named_by_an_unknown_word():
+    table = read({"Drugs": ["keppra;aspirin", "aspirin"] * 6, "Drugs: keppra": ["yes", "no"] * 6})
+    table = change_spec(change_spec(table, 0, role=Role.TEXT), 1, part=Part(0, ";", choice="keppra"))
+    assert disclosed(table).names == ["Column 2"]
+    assert disclosed(HarmlessWords(frozenset({"keppra"})).stored_in(table)).names == ["Drugs: keppra"]
+
+
+@pytest.mark.parametrize(
+    ("records", "values", "typed"),
+    [
+        ([f"H-0{n}" for n in range(200_017, 400_000, 5000)], np.arange(40) * 6007 + 150_001, "200017"),  # their own
+        (range(200_017, 400_000, 5000), np.arange(40) * 6007 + 150_001, "305017"),  # another patient's
+        (range(3001, 3041), np.arange(40) * 53 + 2000, "3001"),
+        (range(1, 41), np.arange(40) * 6000 + 150_000, "254317"),
+        (range(1, 41), [f"{150_001.25 + 6007 * n}" for n in range(40)], "254317"),
+    ],
+)
+def test_a_record_number_among_measurements_of_its_size_becomes_other(records, values, typed):
+    table = read({"Record no": records, "Platelets": [typed, *values[1:]]})
+    assert texts(disclosed(table).named("Platelets")) == ["other", *map(str, values[1:])]
+
+
+def test_measurements_that_equal_running_numbers_stay():
+    weights = RANDOM.integers(2000, 4500, 3000)
+    weights[2499] = 2500
+    assert texts(disclosed(read({"ID": range(1, 3001), "Birth weight": weights})).columns[1]) == list(map(str, weights))
+
+
+def test_a_file_is_not_named_after_a_surname_that_is_a_word():
+    disclosure = disclose(read({"hb": [1.5, 2.5]}))
+    assert (disclosure.title("Brown.xlsx"), disclosure.title("Stroke audit.xlsx")) == ("", "Stroke audit.xlsx")

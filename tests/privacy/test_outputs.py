@@ -17,6 +17,7 @@ from engine.clinical.disclosure import disclose
 from engine.errors import LacunaError
 from engine.files.reading import read_table
 from engine.files.sharing import save_for_sharing
+from engine.files.writing import write_table
 from engine.imputation import draw
 from engine.project import load_project
 from engine.report.blocks import Figure, GapStrips, TableBlock, Text
@@ -25,7 +26,7 @@ from engine.report.sections import report
 from engine.table import FILL, Mark
 from engine.table.build import table_of
 from engine.table.edits import change_settings, change_spec, set_cells
-from gui.dialogs.disclosure import AS_RECORDED, INCLUDED
+from gui.dialogs.disclosure import AS_RECORDED, INCLUDED, WordsDialog
 from gui.files.share import ShareDialog
 from gui.report.columns import ReportColumnsDialog
 from gui.report.dialog import ReportDialog
@@ -240,3 +241,110 @@ def test_a_picture_draws_no_number_that_a_copy_would_hide(workspace, show, tmp_p
     plot.shows_extremes = False
     plot.save(path)
     assert path.exists()
+
+
+def clinic():
+    """Two rare diagnoses and two rare jobs, which are five when pooled, and a doctor's name among the diagnoses."""
+    rows = range(45)
+    return table_of(
+        {
+            "Job": [*["nurse", "student"] * 20, *["judge"] * 3, *["bishop"] * 2],
+            "Hb": [f"{9 + row * 7 % 50 / 10 + 3 * (row % 3 == 0)}" for row in rows],
+            "Diagnosis": [*["Crohn", "adeyemi", "asthma"] * 13, *["gout", "lupus"] * 3],
+        }
+    )
+
+
+def test_a_word_leaves_once_it_is_ticked_and_is_then_remembered(workspace, show, settle, qtbot, tmp_path, monkeypatch):
+    show(clinic())
+    workspace.actions["share"].trigger()
+    settle()
+    dialog, path = workspace.window.findChild(ShareDialog), tmp_path / "copy.csv"
+    monkeypatch.setattr(type(workspace), "ask_file_to_save", lambda *_: path)
+    assert "2 words" in dialog.summary.text()
+    dialog.columns.setCurrentItem(dialog.columns.words[2, "Crohn"], INCLUDED)
+    qtbot.keyClick(dialog.columns, Qt.Key.Key_Space)
+    qtbot.mouseClick(dialog.save_button, Qt.MouseButton.LeftButton)
+    settle()
+    assert set(read_table(path).named("Diagnosis").levels) == {"Crohn", "Category 2", "asthma", "other"}
+    workspace.actions["words"].trigger()
+    settle()
+    words = workspace.window.findChild(WordsDialog)
+    assert words.columns.words[2, "Crohn"].checkState(INCLUDED) == Qt.CheckState.Checked
+    words.columns.words[2, "Crohn"].setCheckState(INCLUDED, Qt.CheckState.Unchecked)
+    qtbot.mouseClick(words.save, Qt.MouseButton.LeftButton)
+    assert set(disclose(workspace.table).held(2)) == {"Crohn", "adeyemi"}
+
+
+def test_the_commands_let_only_stated_words_leave(lacuna, tmp_path):
+    write_table(clinic(), source := tmp_path / "in.csv")
+    status, _, said = lacuna("share", source, "-o", out := tmp_path / "out.csv", "--harmless", "crohn")
+    assert status == 0 and "“adeyemi” is “Category 2”" in said
+    assert "Crohn" in out.read_text() and "adeyemi" not in out.read_text()
+    status, _, said = lacuna("aid", source, "-o", aid := tmp_path / "x.lacuna-aid", "--harmless", "Crohn")
+    assert status == 2 and "“adeyemi”" in said and not aid.exists()
+
+
+def test_no_unknown_word_reaches_the_report():
+    said = said_by(report(study(clinic()), "clinic.csv", None))
+    assert "Category 2" in said and "adeyemi" not in said and "Crohn" not in said
+
+
+def test_a_saved_picture_pools_rare_levels(workspace, show, settle, tmp_path, monkeypatch):
+    from engine.compactness.analysis import rank_table
+    from engine.compactness.profile import profile
+    from engine.compactness.structure import describe
+    from engine.filling.checking.check import check
+    from engine.study.overlay import overlay
+    from gui.plots import Plot
+    from gui.plots.compactness import distribution, patient_map
+    from gui.plots.overlay import draw_overlay
+    from gui.plots.restored import draw_restored
+
+    show(clinic())
+    table, plot, path = workspace.table, Plot("Finding", workspace), tmp_path / "picture.svg"
+    monkeypatch.setattr(type(workspace), "ask_file_to_save", lambda *_: path)
+    plot.setParent(workspace.window)
+    plot.resize(900, 500)
+
+    def saved():
+        plot.ask_to_save()
+        settle()
+        texts = re.findall(r">([^<>]+)</text>", path.read_text(encoding="utf-8"))
+        path.unlink()
+        assert not {"judge", "bishop", "gout", "lupus", "adeyemi"} & set(" ".join(texts).split())
+        return texts
+
+    ranking = rank_table(table)
+    job, hb = sorted(ranking.findings, key=lambda one: one.index)
+    distribution.draw_profile(plot, profile(ranking.cases, job))
+    texts = saved()
+    assert texts.count("Job is other") == texts.count("other") == texts.count("5 cases") == 1
+    distribution.draw_profile(plot, profile(ranking.cases, hb))
+    assert [text for text in saved() if text.endswith(" cases")].count("6 cases") == 1
+    patient_map.draw_map(plot, describe(ranking.cases))
+    assert saved().count("other") == 1
+    draw_overlay(plot, overlay(table.named("Job"), workspace.suggester.suggestions))
+    assert saved().count("other") == 1
+    result = check(table)
+    for checked in result.columns:
+        draw_restored(plot, checked, "auto", result.diagnoses)
+        assert saved().count("other") <= 2 - checked.column.is_number
+
+
+def test_a_saved_picture_of_a_model_pools_rare_levels(workspace, show, tmp_path):
+    from engine.modelling.analysis import StatedAnalysis
+    from engine.study.models.result import fit_model
+    from engine.study.models.saved import SavedModel
+    from gui.plots import Plot
+    from gui.plots.model import draw_forest
+
+    show(clinic())
+    analysis = StatedAnalysis(outcome=1, terms=((0,), (2,)), references={2: "adeyemi"})
+    plot, path = Plot("Forest plot", workspace), tmp_path / "picture.svg"
+    plot.setParent(workspace.window)
+    plot.resize(900, 300)
+    draw_forest(plot, fit_model(workspace.table, SavedModel(analysis=analysis)))
+    plot.save(path)
+    drawn = path.read_text(encoding="utf-8")
+    assert (drawn.count("other"), drawn.count("Category 2"), drawn.count("adeyemi")) == (2, 3, 0)

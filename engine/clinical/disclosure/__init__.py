@@ -4,6 +4,16 @@ Whatever others will see (a copy, a document, a picture, a model) is made from `
 """
 
 from engine.clinical.disclosure.columns import FEWEST_PATIENTS, OTHER, ColumnVerdict, Concern
-from engine.clinical.disclosure.decision import Choices, Disclosure, disclose, disclosed
+from engine.clinical.disclosure.decision import Choices, Disclosure, HarmlessWords, disclose, disclosed
 
-__all__ = ["FEWEST_PATIENTS", "OTHER", "Choices", "ColumnVerdict", "Concern", "Disclosure", "disclose", "disclosed"]
+__all__ = [
+    "FEWEST_PATIENTS",
+    "OTHER",
+    "Choices",
+    "ColumnVerdict",
+    "Concern",
+    "Disclosure",
+    "HarmlessWords",
+    "disclose",
+    "disclosed",
+]

@@ -3,7 +3,6 @@
 import re
 from collections.abc import Callable
 
-from engine.clinical.disclosure.columns import OTHER
 from engine.clinical.disclosure.decision import Disclosure
 
 _CUT = "…"
@@ -11,7 +10,7 @@ _SHORT = 2  # such a number or letter names nobody, and is part of many a captio
 
 
 def caption_filter(disclosure: Disclosure, shown: str = "") -> Callable[[str], str]:
-    """Puts "other" for each level that does not leave. `shown` names the column that the picture is of."""
+    """Puts "other", or its number, for each level that does not leave. `shown` names the picture's column."""
     source, replaced = disclosure.source, {}
     harmless = {
         text
@@ -27,7 +26,7 @@ def caption_filter(disclosure: Disclosure, shown: str = "") -> Callable[[str], s
         levels = [level for level in column.levels if not disclosure.shows(column.id, level)]
         if column is not source.diagnosis and column.name != shown:
             levels = [level for level in levels if level not in harmless and len(level) > _SHORT]
-        replaced |= dict.fromkeys((" ".join(level.split()) for level in levels), OTHER)
+        replaced |= {" ".join(level.split()): disclosure.shown_as(column.id, level) for level in levels}
     within = sorted((text for text in replaced if len(text) > _SHORT), key=len, reverse=True)
     pattern = re.compile(rf"(?<!\w)(?:{'|'.join(map(re.escape, within))})(?!\w)") if within else None
 

@@ -19,6 +19,10 @@ FEWEST_PATIENTS = 5
 OTHER = "other"
 OLDEST = 90  # years; higher ages are so rare that they name a patient
 _IN_A_YEAR = {phrases("months?|mo|mos"): 12, phrases("weeks?|wks?"): 52.18, phrases("days?"): 365.25}
+_ANSWERS = (  # pooling one of two hides nothing
+    {"yes", "no"}, {"y", "n"}, {"true", "false"}, {"present", "absent"}, {"positive", "negative"}, {"male", "female"},
+    {"m", "f"},
+)  # fmt: skip
 _LONG = 10_000  # from here a whole number may be a record number, a postcode or a date
 _JUMP = 50  # times the next lower value, beyond which a long number is not one of the column's measurements
 
@@ -62,6 +66,7 @@ class ColumnVerdict:
     concern: Concern | None = None  # why it stays behind
     replaced: dict[int, str] = field(default_factory=dict)  # by code, what leaves in place of a text
     oldest: float | None = None  # in a column of ages, where they are cut off
+    unknown: dict[str, str] = field(default_factory=dict)  # levels that may be names, each with what stands in for it
 
     @cached_property
     def changed_rows(self) -> np.ndarray:
@@ -128,7 +133,7 @@ def _median(column: Column) -> float:
     return float(np.median(numbers)) if len(numbers) else 0.0
 
 
-def _sharing(groups: np.ndarray, patients: np.ndarray, size: int) -> np.ndarray:
+def patients_sharing(groups: np.ndarray, patients: np.ndarray, size: int) -> np.ndarray:
     """How many patients have each of `size` groups."""
     span = int(patients.max(initial=0)) + 1
     return np.bincount(np.unique(groups.astype(np.int64) * span + patients) // span, minlength=size)
@@ -187,7 +192,7 @@ def _stray_numbers(column: Column, codes: np.ndarray) -> np.ndarray:
     is_large = is_called(column, PrivacyHint.LARGE_AMOUNT)
     first = min(max(jumps.min(initial=np.inf), 1e6 if is_large else 0), 1e9 if is_large else 1e7)
     stray = (numbers >= first) & (numbers % 1 == 0) & (numbers % 1000 > 0)
-    long = np.flatnonzero(numbers >= _LONG)
+    long = np.flatnonzero(numbers >= 1000)
     stray[long] |= np.array([is_code(text) for text in column.texts.strings[codes[long]]], bool)
     return codes[stray]
 
@@ -208,13 +213,13 @@ def _remarks(column: Column, codes: np.ndarray, patients: np.ndarray, names: Con
     if not len(codes):
         return {}
     rows = np.flatnonzero(np.isin(column.codes, codes))
-    shared = _sharing(column.codes[rows], patients[rows], len(column.texts)) >= FEWEST_PATIENTS
+    shared = patients_sharing(column.codes[rows], patients[rows], len(column.texts)) >= FEWEST_PATIENTS
     is_gap = np.zeros(len(column.texts), bool)
     is_gap[column.codes[rows]] = np.isin(column.states[rows], (State.GAP, State.NOT_APPLICABLE))
     replaced = {}
     for code in codes.tolist():
         is_open = (shared[code] or is_gap[code]) and column.texts.kinds[code] != TextKind.DATE
-        if not is_open or wording_of(column.texts.strings[code], names) > Wording.PLAIN + (shared[code] & is_gap[code]):
+        if not is_open or wording_of(column.texts.strings[code], names) > Wording.PLAIN:
             replaced[code] = "" if is_gap[code] else OTHER
     return replaced
 
@@ -224,7 +229,7 @@ def _remarks(column: Column, codes: np.ndarray, patients: np.ndarray, names: Con
 
 def _judge_levels(column: Column, patients: np.ndarray, names: Container[str]) -> ColumnVerdict:
     levels, known = column.levels, column.known & ~np.isnan(column.values)
-    sharing = _sharing(column.values[known], patients[known], len(levels))
+    sharing = patients_sharing(column.values[known], patients[known], len(levels))
     is_score = _is_score(column, sharing)
     common = np.flatnonzero(sharing >= (1 if is_score else FEWEST_PATIENTS)).tolist()
     wordings = {place: wording_of(levels[place], names) for place in common}
@@ -242,14 +247,35 @@ def _judge_levels(column: Column, patients: np.ndarray, names: Container[str]) -
     lost = codes[has_level & ~np.isin(places, list(kept))]
     others = codes[~has_level & (column.states[rows] != State.QUERIED.value)]
     replaced = _remarks(column, others, patients, names) | dict.fromkeys(lost.tolist(), OTHER)
-    return ColumnVerdict(column, None, {c: new for c, new in replaced.items() if column.texts.strings[c] != new})
+    replaced = {code: new for code, new in replaced.items() if column.texts.strings[code] != new}
+    return ColumnVerdict(
+        column, None, replaced, unknown=_aliases(column, {levels[at]: wordings[at] for at in sorted(kept)})
+    )
+
+
+def _aliases(column: Column, wordings: dict[str, Wording]) -> dict[str, str]:
+    """For the levels that nothing vouches for. Beside those, or among its like, "Brown" may be a surname too.
+
+    They are numbered among all the column's texts, so that a level has one number in every part of a document.
+    """
+    are_surnames = all(level.istitle() and key_of(level) in PLAIN_SURNAMES | FILLERS for level in wordings)
+    if max(wordings.values(), default=Wording.PLAIN) == Wording.PLAIN and not are_surnames:
+        return {}
+    surnames = () if is_called(column, PrivacyHint.DEMOGRAPHIC) else PLAIN_SURNAMES
+    unknown = [level for level, wording in wordings.items() if wording > Wording.PLAIN or key_of(level) in surnames]
+    keys = dict.fromkeys(map(key_of, (*column.spec.levels, *column.texts.strings[1:], *unknown)))
+    stem = "Unnamed category" if any(key.startswith("category") for key in keys) else "Category"
+    numbers = {key: number for number, key in enumerate(keys, 1)}
+    return {level: f"{stem} {numbers[key_of(level)]}" for level in unknown}
 
 
 def _is_score(column: Column, sharing: np.ndarray) -> bool:
-    """Graded numbers, and 0 or 1, are measurements however few patients have one of them."""
+    """Graded numbers, 0 or 1, and yes or no are measurements however few patients have one of them."""
     if np.count_nonzero(sharing) > 30:
         return False
     seen = [level for level, count in zip(column.levels, sharing.tolist(), strict=True) if count]
+    if column.spec.role != Role.DIAGNOSIS and any(set(map(key_of, seen)) <= pair for pair in _ANSWERS):
+        return True
     if column.spec.scale == Scale.ORDINAL:
         return all(re.fullmatch(r"-?\d{1,3}(?:[.,]\d+)?", level) for level in seen)
     return column.spec.role != Role.DIAGNOSIS and all(re.fullmatch(r"[012](?:[.,]0+)?", level) for level in seen)
@@ -272,7 +298,7 @@ def _concern_of_levels(column: Column, wordings: dict[int, Wording]) -> Concern 
 
 
 def _most_allowed(column: Column, wordings: dict[int, Wording]) -> Wording:
-    """An unknown word is judged by its column: by what that is said to hold, and by the other levels."""
+    """What the user may be asked about. Beyond it, the heading and the other levels suggest a name."""
     if column.spec.role in (Role.DIAGNOSIS, Role.TREATMENT) or is_clinical_kind(column):
         return Wording.SURNAME
     if max(wordings.values(), default=Wording.PLAIN) >= Wording.SURNAME:

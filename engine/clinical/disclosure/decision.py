@@ -19,7 +19,8 @@ from engine.clinical.disclosure.columns import (
     used_codes,
 )
 from engine.clinical.disclosure.days import days_since_first_visit, holds_days, likely_births
-from engine.clinical.disclosure.vocabulary import PrivacyHint
+from engine.clinical.disclosure.record_numbers import RecordNumbers, typed_record_numbers
+from engine.clinical.disclosure.vocabulary import PLAIN_SURNAMES, PrivacyHint
 from engine.clinical.disclosure.wording import (
     Wording,
     is_like_full_name,
@@ -32,19 +33,31 @@ from engine.progress import SILENT, Progress
 from engine.table import Column, Mark, Role, Scale, Spec, Table
 from engine.table.annotations import with_struck_emptied
 from engine.table.build import coded_column
-from engine.table.design import Design
+from engine.table.design import Design, FollowUp
 from engine.table.fill_reasons import reason_codes
 from engine.table.formula import sources_of
 from engine.table.names import Hint, unnamed_column
 from engine.table.parsing import key_of
 from engine.table.serialization import to_json
+from engine.table.settings import StoredSettings
+from engine.table.steps import STEPS
 from engine.table.table import DESIGN, WORK_UPS
 from engine.table.texts import BLANK, Texts
 from engine.words import counted, listed
 
 STUDY_NUMBER = "Study number"
+WHERE_TO_TICK = "Tick those that name nobody under File › Words that others may see."
 _RULED_FIELDS = {"name", "label", "unit", "levels", "gap_codes", "formula", "notation"}
 _MOST_NAMES = 20_000  # of one column, that other texts are searched for
+
+
+@dataclass(frozen=True)
+class HarmlessWords(StoredSettings):
+    """The levels that the user has seen, and said to name nobody, as `key_of` spells them."""
+
+    KEY = "harmless_words"
+
+    words: frozenset[str] = frozenset()
 
 
 @dataclass(frozen=True)
@@ -53,6 +66,7 @@ class Choices:
 
     as_recorded: frozenset[int] = frozenset()
     left_out: frozenset[int] = frozenset()
+    words: frozenset[str] | None = None  # in place of the table's `HarmlessWords`
 
 
 @dataclass(frozen=True, eq=False)
@@ -78,6 +92,40 @@ class Disclosure:
         return key_of(level) in self._levels.get(column_id, ())
 
     @cached_property
+    def harmless(self) -> frozenset[str]:
+        return HarmlessWords.of(self.source).words if self.choices.words is None else self.choices.words
+
+    def held(self, column_id: int) -> dict[str, str]:
+        """The column's words that nothing vouches for yet, each with what leaves in its place."""
+        if column_id in self.choices.as_recorded or not self.leaves(column_id):
+            return {}
+        unknown = self.verdicts[column_id].unknown
+        return {word: alias for word, alias in unknown.items() if key_of(word) not in self.harmless}
+
+    def alias(self, column_id: int | None, level: str) -> str:
+        """What stands in for a level that is held back; any other text as it is."""
+        held = self.held(column_id) if column_id in self.verdicts else {}
+        return next((alias for word, alias in held.items() if key_of(word) == key_of(level)), level)
+
+    def shown_as(self, column_id: int, level: str) -> str:
+        alias = self.alias(column_id, level)
+        return alias if self.shows(column_id, alias) else OTHER
+
+    def with_aliases(self, follow_up: FollowUp) -> FollowUp:
+        events, competing = (
+            tuple(self.alias(follow_up.status, level) for level in levels)
+            for levels in (follow_up.events, follow_up.competing)
+        )
+        return replace(follow_up, events=events, competing=competing)
+
+    def words_note(self, advice: str = WHERE_TO_TICK) -> str:
+        """It names no word, so it may stand in a document."""
+        count = len({key_of(word) for column in self.source.columns for word in self.held(column.id)})
+        return f"Numbers stand in for {counted(count, 'word')} that Lacuna cannot tell from a name. {advice}" * bool(
+            count
+        )
+
+    @cached_property
     def _levels(self) -> dict[int, set[str]]:
         return {
             column.id: set(map(key_of, column.levels)) for column in self.table.columns if column.spec.role.has_scale
@@ -91,6 +139,7 @@ class Disclosure:
     def summary(self) -> str:
         total, ticked = len(self.source.columns), self.ticked
         said = f"{self.leaving:,} of {counted(total, 'column')} {'is' if self.leaving == 1 else 'are'} included."
+        said = f"{said} {self.words_note('')}".strip()
         return f"{said} As recorded, on your word: {listed(ticked)}." if ticked else said
 
     @property
@@ -110,7 +159,9 @@ class Disclosure:
             return verdict.concern.label
         new = [verdict.replaced[code] for code in verdict.column.codes[verdict.changed_rows].tolist()]
         other, emptied = new.count(OTHER), new.count("")
+        held = len(self.choosing(Choices(words=self.harmless)).held(column_id))
         parts = {
+            f"Numbers stand in for {counted(held, 'unknown word')}": held,
             f"“{OTHER}” replaces a rare value or remark in {counted(other, 'cell')}": other,
             f"Ages over 89 are grouped in {counted(len(new) - other - emptied, 'cell')}": len(new) - other - emptied,
             f"The reason for {counted(emptied, 'gap')} is removed": emptied,
@@ -120,10 +171,13 @@ class Disclosure:
 
     def title(self, title: str) -> str:
         """A file's name, if it is made of plain words; else the empty text."""
-        return title if wording_of(title, self.names) == Wording.PLAIN and all(map(is_plain, words_of(title))) else ""
+        are_plain = all(is_plain(word) and word.casefold() not in PLAIN_SURNAMES for word in words_of(title))
+        return title if are_plain and wording_of(title, self.names) == Wording.PLAIN else ""
 
     def name(self, column: Column) -> str:
         is_kept = column.id in self.choices.as_recorded or not self._is_personal(column.name)
+        if column.spec.part and column.spec.part.choice in self.held(column.id):
+            return self.held(column.id)[column.spec.part.choice]
         return column.name if is_kept else unnamed_column(self.source.position(column.id) + 1)
 
     @cached_property
@@ -142,8 +196,10 @@ class Disclosure:
             numbered = np.where(source.column(design.patient).gaps, "", texts).tolist()
             columns.insert(0, new_column(patient, Spec(STUDY_NUMBER, role=Role.IDENTIFIER), numbered))
         columns = list(_with_distinct_names(columns))
-        design = _design_of(replace(design, patient=patient, numbered_by_centre=False), columns)
-        settings = {key: value for key, value in source.settings.items() if key != WORK_UPS} | {DESIGN: to_json(design)}
+        follow_ups = tuple(map(self.with_aliases, design.follow_ups))
+        design = _design_of(replace(design, patient=patient, numbered_by_centre=False, follow_ups=follow_ups), columns)
+        settings = {key: value for key, value in source.settings.items() if key not in (WORK_UPS, STEPS)}
+        settings[DESIGN] = to_json(design)
         return Table(tuple(columns), source.row_ids, settings=settings, next_id=source.next_id + 1)
 
     def _is_personal(self, heading: str) -> bool:
@@ -173,9 +229,8 @@ class Disclosure:
             ranks = np.random.default_rng(0).permutation(len(column.levels)) + 1
             centres = [f"Centre {ranks[int(v)]}" if v == v else "" for v in column.values.tolist()]
             return new_column(column.id, Spec(name), centres)
-        return _rewritten(
-            replace(column, spec=replace(self._scrubbed(spec), name=name, label=label, unit=unit)), verdict
-        )
+        column = replace(column, spec=replace(self._scrubbed(spec), name=name, label=label, unit=unit))
+        return _rewritten(_with_aliases(column, self.held(column.id), verdict), verdict)
 
     def _scrubbed(self, spec: Spec) -> Spec:
         """Any field without a rule of its own, such as one added later, leaves only if its words are harmless."""
@@ -199,6 +254,7 @@ def disclose(table: Table, progress: Progress = SILENT) -> Disclosure:
     for done, column in enumerate(table.columns):
         progress.report(done / len(table.columns), "Looking for what could identify a patient")
         verdicts[column.id] = judge(column, patients, names)
+    verdicts |= _without_record_numbers(list(verdicts.values()), patients)
     dates = [verdict.column for verdict in verdicts.values() if verdict.concern == Concern.DATE]
     dates = list(filter(holds_days, dates))
     verdicts |= {column.id: ColumnVerdict(column, Concern.BIRTH) for column in likely_births(dates)}
@@ -209,7 +265,11 @@ def disclose(table: Table, progress: Progress = SILENT) -> Disclosure:
     for column in table.columns:
         if (part := column.spec.part) and part.whole in verdicts and not verdicts[column.id].concern:
             concern = concern_of_part(part, verdicts[part.whole], patients, names)
-            verdicts[column.id] = ColumnVerdict(column, concern) if concern else verdicts[column.id]
+            if concern:
+                verdicts[column.id] = ColumnVerdict(column, concern)
+            elif wording_of(part.choice, names) > Wording.PLAIN:  # the column's name holds that word
+                alias = unnamed_column(table.position(column.id) + 1)
+                verdicts[column.id] = replace(verdicts[column.id], unknown={part.choice: alias})
     sources = sources_of(table)
     for _ in sources:  # a formula may read another's result
         for column_id, read in sources.items():
@@ -227,6 +287,33 @@ def disclosed(table: Table, progress: Progress = SILENT) -> Table:
 def new_column(column_id: int, spec: Spec, cells: list[str]) -> Column:
     spec = replace(spec, guessed=False, role_stated=True)
     return replace(coded_column(spec.name, *factorize(cells, ""), spec), id=column_id)
+
+
+def _without_record_numbers(verdicts: list[ColumnVerdict], patients: np.ndarray) -> dict[int, ColumnVerdict]:
+    concerns = Concern.IDENTIFIER, Concern.NUMBERS, Concern.PERSONAL
+    identifiers = [RecordNumbers(verdict.column) for verdict in verdicts if verdict.concern in concerns]
+    found = {}
+    for verdict in (verdict for verdict in verdicts if verdict.column.is_number and not verdict.concern):
+        if len(codes := typed_record_numbers(verdict.column, identifiers, patients)):
+            found[verdict.column.id] = replace(
+                verdict, replaced=verdict.replaced | dict.fromkeys(codes.tolist(), OTHER)
+            )
+    return found
+
+
+def _with_aliases(column: Column, aliases: dict[str, str], verdict: ColumnVerdict) -> Column:
+    """Every spelling of these levels gives way, and the levels keep their order."""
+    if not aliases.keys() & set(column.levels):
+        return column
+    levels = tuple(aliases.get(level, level) for level in column.levels)
+    places = column.encode(column.texts.strings)
+    renamed = [c for c in np.flatnonzero(places == places) if column.levels[int(places[c])] in aliases]
+    renamed = [code for code in renamed if code not in verdict.replaced]
+    texts, new_codes = column.texts.including([levels[int(places[code])] for code in renamed])
+    codes = np.arange(len(column.texts), dtype=np.int32)
+    codes[renamed] = new_codes
+    spec = replace(column.spec, levels=levels, sexes=tuple(aliases.get(text, text) for text in column.spec.sexes))
+    return replace(column, texts=texts, codes=codes[column.codes], spec=spec)
 
 
 def _texts_in(value: object) -> list[str]:

@@ -32,6 +32,8 @@ PLAIN_WORDS = _words(
     white black asian african american caucasian hispanic latino european indian chinese native pacific arab mixed
     red green blue yellow orange brown grey gray pink purple pale dark straw amber blond
     school college university degree graduate primary secondary tertiary student nurse doctor staff manual office
+    category unnamed malignant premalignant metastatic invasive suspect suspicious pathologic healthy juvenile multiple
+    change withdraw withdrawn withdrew bed beds minority majority resistant sensitive
     type class grade stage level score phase site centre center ward unit clinic hospital inpatient outpatient
     emergency elective urgent routine icu theatre surgery medicine surgical medical transfer discharge admit
     smoker smoke smokes ex alcohol tobacco beer wine milk water food meat fish fruit salt sugar coffee tea exercise
@@ -48,6 +50,14 @@ PLAIN_WORDS = _words(
     aspirin insulin heparin warfarin metformin steroid statin vaccine oxygen saline vitamin iron chemo radio laser
     renal nasal anal viral fungal focal local distal basal fatal fetal mental dental rectal vaginal lateral cerebral
     stent bypass graft transplant repair scan biopsy tablet oral wild mutant gene small squamous adeno
+    treatment placement movement improvement management assessment employment employed unemployed illness weakness
+    tenderness pregnant healed relapsed censored recovered separated cured vaccinated smoking drinking eating feeding
+    bleeding walking living training screening monitoring nursing working waiting swelling wheezing radiating
+    typical atypical anginal fixed diffuse specific epigastric gastric cardiac thoracic pelvic pleural pulmonary
+    hispanic islander abnormal borderline equivocal elevated reduced absent upsloping downsloping obstruction
+    allergic toxic septic ischaemic ischemic haemorrhagic hemorrhagic systolic diastolic systemic metabolic generic
+    nonsmoker quit smoked drinker abstainer widowed cohabiting sedentary vigorous rarely occasionally mostly
+    somewhat strongly dont don't don’t know sure yet least equal greater older younger elderly preterm term
     data table sheet file export cohort sample samples results register registry audit synthetic copy final untitled
     csv tsv txt xlsx xls ods sav dta lacuna
     ja nein oui si sí да нет männlich weiblich mann frau homme femme hombre mujer masculin féminin masculino femenino
@@ -65,8 +75,17 @@ PLAIN_ENDING = re.compile(
     r"\w{3,}(?:itis|osis|asis|ysis|a?emia|pathy|plasia|trophy|algia|penia|uria|pno?ea|cardia|plegia|phagia|phrenia"
     r"|monia|mentia|pepsia|thmia|noma|coma|phoma|loma|toma|[eo]c?tomy|stomy|plasty|scopy|graphy|therapy|ology|ism"
     r"|thyroid|cillin|mycin|cycline|azole|oxacin|statin|pril|sartan|olol|dipine|[iu]mab|tinib|platin|taxel|sone|olone"
-    r"|tion|sion|ment|ness|ity|ancy|ency|[st]ive|ous|ical|[nrt]ial|inal|onal|ular|[nprt]ic|iac|[ai]ble|less|ary|ory"
-    r"|ated|[ie][sz]ed|[cklprstv]ed|[tz]ing)s?"
+    r"|tion|sion|[cdlmnstv]ity|ancy|ency|[st]ive|ious|eous|[lmnr]ous|ical|[nrt]ial|inal|onal|ular|[aeo]tic|emic|genic"
+    r"|[it]able|[rs]ible|atory|[nt]ary|ated|[iy][sz]ed|[ct]ted|ssed|osed|rmed|[io]ved|ased|uced)s?"
+)
+# In capitals. Others may be initials, or short surnames.
+ABBREVIATIONS = _words(
+    """
+    na nd nk nr unk qns ok am pm mg ml kg mm cm iv im sc po od bd tds prn vs us usa uk eu bmi bp hr ecg ekg ct mri pet
+    lv rv st af mi acs chf cabg pci stemi nstemi lbbb rbbb lvh nyha asa ecog tnm who copd ards ckd aki uti dvt pe tia
+    cva dm htn hiv hbv hcv hpv cmv tb aids mrsa ibd ibs gi ent aml cml cll nhl nsclc sclc hcc dcis her er pr cr sd pd
+    ab rh ace acei arb ppi ssri nsaid cbt rt gp ed hdu itu hdl ldl crp
+    """
 )
 GIVEN_NAMES = _words(
     """

@@ -5,6 +5,7 @@ from collections.abc import Container
 from enum import IntEnum
 
 from engine.clinical.disclosure.vocabulary import (
+    ABBREVIATIONS,
     GIVEN_NAMES,
     PLAIN_ENDING,
     PLAIN_SURNAMES,
@@ -27,12 +28,15 @@ _TITLE = re.compile(
 )
 # As in the columns that stand for one level each: Surgeon_Patel, "Seen by: Adeyemi".
 _STAFF = re.compile(r"(?i:surgeon|consultant|doctor|physician|nurse|operator|\bgp|\bby)([\W_]+)([^\W\d_]+)")
+_CODE = re.compile(
+    r"[A-Za-zА-Яа-яα-ω]|(?:I{1,3}|IV|VI{0,3}|IX)[A-Ca-c]?|i{2,3}|[cpy]{1,2}[TNM]|[TNM][xX]|Tis|Rh|st|nd|rd|th"
+)
 _MOST_WORDS = 8  # a longer text is a remark
 _SHORT = 4  # letters of an abbreviation
 
 
 class Wording(IntEnum):
-    PLAIN = 0  # numbers, abbreviations and words that are known to be no name
+    PLAIN = 0  # numbers, single letters, and words and abbreviations that are known to be no name
     UNFAMILIAR = 1  # other words, written as common nouns are
     PROPER = 2  # other words, written as names are, or in a script without capitals
     SURNAME = 3  # which may also be a disease's or an operation's
@@ -66,8 +70,8 @@ def wording_of(text: str, names: Container[str] = ()) -> Wording:
         return Wording.SURNAME
     if given or any(word.casefold() in SURNAMES or SURNAME_FORM.fullmatch(word.casefold()) for word in unknown):
         return Wording.SURNAME
-    unknown = [word for word in unknown if not _is_abbreviation(word)]
-    if any(not word.islower() for word in unknown):
+    unknown = [word for word in unknown if not _is_known_code(word)]
+    if any(not word.islower() and not _is_abbreviation(word) for word in unknown):
         return Wording.PROPER
     return Wording.UNFAMILIAR if unknown or len(words) > _MOST_WORDS else Wording.PLAIN
 
@@ -87,6 +91,12 @@ def names_somebody(heading: str, names: Container[str] = ()) -> bool:
 def is_like_full_name(text: str) -> bool:
     words = words_of(text)
     return 1 < len(words) <= 3 and all(word[0].isupper() for word in words) and not all(map(is_plain, words))
+
+
+def _is_known_code(word: str) -> bool:
+    """A letter, a Roman numeral, a tumour's stage such as pT, or a listed abbreviation."""
+    is_listed = word.casefold() in ABBREVIATIONS and not word.istitle()
+    return is_listed or bool(_CODE.fullmatch(word))
 
 
 def _is_abbreviation(word: str) -> bool:

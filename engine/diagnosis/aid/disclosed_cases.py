@@ -18,6 +18,7 @@ from engine.errors import LacunaError
 from engine.modelling import Dataset, Variable
 from engine.progress import Progress
 from engine.table import Column, Spec
+from engine.words import listed
 
 _RARE_COUNT = 3  # stands for any number of patients from 1 to 4
 # Only these fields of a spec leave; one that is added later stays behind until it is listed.
@@ -72,6 +73,11 @@ def disclosed_cases(
 def _diagnoses(cases: PastCases, disclosure: Disclosure) -> tuple[Column, np.ndarray]:
     """A rare diagnosis keeps a name of plain words, since it must stay in every differential; others are pooled."""
     column = cases.diagnosis
+    if held := [f"“{word}”" for word in disclosure.held(column.id)]:
+        raise LacunaError(
+            f"An aid must name its diagnoses, but Lacuna cannot tell {listed(held, 40)} from the names of people. "
+            "Tick each that names nobody (--harmless), or correct it in the table."
+        )
     names = [
         name if disclosure.shows(column.id, name) or wording_of(name, disclosure.names) == Wording.PLAIN else OTHER
         for name in cases.names

@@ -59,6 +59,8 @@ def _printable(cases: PastCases, disclosure: Disclosure) -> Dataset:
     values = np.full(data.values.shape, np.nan)
     for finding, (column, variable) in enumerate(zip(cases.findings, data.variables, strict=True)):
         shown = disclosure.table.find(column.id) if disclosure.leaves(column.id) else None
+        if disclosure.held(column.id):
+            variable = replace(variable, levels=tuple(disclosure.alias(column.id, level) for level in variable.levels))
         variables.append(variable if shown is None else replace(variable, name=shown.name, unit=shown.spec.unit))
         if shown is not None and Variable.of(shown).is_number == variable.is_number:
             values[:, finding] = variable.read(shown, data.rows)

@@ -35,13 +35,13 @@ class ScrollingPlot(Plot):
         self.setMinimumHeight(min(self.maximumHeight(), 150))
         self._scroll()
 
-    def save(self, path: Path) -> None:
+    def write(self, path: Path) -> None:
         """With every row."""
         size, offset = self.size(), self.bar.value()
         self.resize(self.width(), self.maximumHeight())
         self.plotItem.layout.activate()
         try:
-            super().save(path)
+            super().write(path)
         finally:
             self.resize(size)
             self.plotItem.layout.activate()

@@ -39,7 +39,9 @@ def draw_ranking(plot: Plot, findings: Sequence[Ranked], cases: Dataset) -> int:
         line = f"“{titles[one.label]}”: {wording.of_rates(one.best.rule)}" if one.best else ""
         bars = [(one.youden, key[not one.informative].colour)]
         rows.append(BarRow(one.finding.name, one.verdict.label, line, bars, one.best.chance if one.best else None))
-    return _draw(plot, rows, YOUDEN_AXIS, [*key, Entry("Chance level", colours.text, "|")])
+    pitch = _draw(plot, rows, YOUDEN_AXIS, [*key, Entry("Chance level", colours.text, "|")])
+    plot.subject = "ranking", findings, cases
+    return pitch
 
 
 def draw_latent(plot: Plot, search: LatentSearch) -> int:

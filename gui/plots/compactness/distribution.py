@@ -20,7 +20,7 @@ MOST_LABELLED_BARS = 10
 def draw_profile(plot: Plot, profile: Profile) -> None:
     """Sets the plot's height."""
     (_draw_categories if profile.ranked.finding.is_nominal else _draw_axis)(plot, profile)
-    plot.shown_column = profile.ranked.finding.name
+    plot.shown_column, plot.subject = profile.ranked.finding.name, ("profile", profile)
 
 
 def _draw_axis(plot: Plot, profile: Profile) -> None:

@@ -20,6 +20,7 @@ MARKS = {GROUPS: "Groups of like patients", STANDARDS: "Reference patients", NOI
 
 def draw_map(plot: Plot, structure: Structure, marks: Collection[str] = ()) -> None:
     plot.reset()
+    plot.subject = "map", marks
     plot.plotItem.hideAxis("left")
     plot.plotItem.hideAxis("bottom")
     colours, cases, points = plot.colours, structure.cases, structure.points
