@@ -6,6 +6,7 @@ from typing import Any
 
 from engine.clinical.design.edits import declare_follow_up
 from engine.clinical.design.inference import with_inferred_design
+from engine.clinical.disclosure import HarmlessWords
 from engine.clinical.findings.calculating import add_calculated_column, set_calculation
 from engine.clinical.findings.inputs import state_sexes
 from engine.clinical.findings.reference_ranges import declare_ranges
@@ -16,14 +17,14 @@ from engine.clinical.units.converting import state_unit
 from engine.errors import LacunaError
 from engine.table import Column, Role, Scale, Table
 from engine.table.edits import change_spec, state_design, state_roles
-from engine.table.parsing import fold
+from engine.table.parsing import fold, key_of
 from engine.table.splitting import unsplit
 from engine.words import listed
 
 Entries = Mapping[str, Mapping[str, Any]]  # by column name
 _DESIGN_KEYS = {"patient", "time", "centre", "form", "fixed", "follow_up", *RULE_KEYS}
 ANSWERS = "answers"
-_ROLELESS_KEYS = {*_DESIGN_KEYS, ANSWERS, "unit", "formula", "female", "male", "reference"}
+_ROLELESS_KEYS = {*_DESIGN_KEYS, ANSWERS, "unit", "formula", "female", "male", "reference", "harmless"}
 
 
 def with_declarations(table: Table, entries: Entries, diagnosis: str | None = None) -> Table:
@@ -66,6 +67,12 @@ def _declared(table: Table, entries: Entries, diagnosis: str | None) -> Table:
             table = state_sexes(table, column_id, *(str(entry[k]) if k in entry else None for k in ("female", "male")))
         if "reference" in entry:
             table = declare_ranges(table, table.column(column_id), entry["reference"])
+        if words := entry.get("harmless"):
+            if not isinstance(words, list):
+                raise LacunaError(
+                    f"“harmless” for “{table.column(column_id).name}” must list the words, each in quotes."
+                )
+            table = HarmlessWords(HarmlessWords.of(table).words.union(key_of(str(w)) for w in words)).stored_in(table)
         for topic, choice in entry.get(ANSWERS, {}).items():
             if column := table.find(column_id):  # an answer may rename columns, or replace them
                 table = with_inferred_design(_answered(table, column, topic, str(choice)))

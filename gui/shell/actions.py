@@ -197,7 +197,7 @@ def all_actions(project: ProjectController, places: Places) -> tuple[Action, ...
         Action("save_as", "file", "Save &as…", lambda _: project.save_as(), "Ctrl+Shift+S"),
         Action("password", "file", "&Password…", lambda _: project.choose_password(), icon="lock-outline"),
         Action("share", "file", "Save a copy for s&haring…", _share, icon="incognito"),
-        Action("words", "file", "Words that others may see…", _choose_words, enabled=lambda w: len(w.table) > 0),
+        Action("words", "file", "Words that others ma&y see…", _choose_words, enabled=lambda w: len(w.table) > 0),
         Action("aid", "file", "Save as an a&id…", _save_as_aid, icon="card-account-details-outline",
                enabled=lambda w: len(w.table) > 0 and not has_aid(w.table),
                tip="Let a colleague diagnose with what Lacuna learnt here, without your patients"),

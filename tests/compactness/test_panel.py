@@ -188,12 +188,13 @@ def test_a_wrong_label_is_listed_and_leads_to_its_row_also_after_an_edit(panel, 
     assert selected_rows(workspace) == [5]
 
 
-def test_every_plot_is_saved_as_png_and_svg_and_names_no_patient(panel, visit, qtbot, monkeypatch, tmp_path):
+def test_every_plot_is_saved_as_png_and_svg_and_names_no_patient(panel, visit, settle, qtbot, monkeypatch, tmp_path):
     for view in filter(lambda view: view is not panel.labels, panel.views):
         visit(view)
         for suffix in ("png", "svg"):
             monkeypatch.setattr(QFileDialog, "getSaveFileName", lambda *_, s=suffix: (str(tmp_path / f"p.{s}"), ""))
             qtbot.mouseClick(view.save, LEFT)
+            settle()
         assert QImage(str(tmp_path / "p.png")).width() == view.plot.width() * 2
         drawing = (tmp_path / "p.svg").read_text()
         assert "P-0" not in drawing

@@ -281,8 +281,9 @@ def test_the_commands_let_only_stated_words_leave(lacuna, tmp_path):
     status, _, said = lacuna("share", source, "-o", out := tmp_path / "out.csv", "--harmless", "crohn")
     assert status == 0 and "“adeyemi” is “Category 2”" in said
     assert "Crohn" in out.read_text() and "adeyemi" not in out.read_text()
-    status, _, said = lacuna("aid", source, "-o", aid := tmp_path / "x.lacuna-aid", "--harmless", "Crohn")
-    assert status == 2 and "“adeyemi”" in said and not aid.exists()
+    (stated := tmp_path / "columns.json").write_text('{"Diagnosis": {"harmless": ["Crohn"]}}')
+    status, _, said = lacuna("aid", source, "-o", aid := tmp_path / "x.lacuna-aid", "--columns", stated)
+    assert status == 2 and "“adeyemi”" in said and "Crohn" not in said and not aid.exists()
 
 
 def test_no_unknown_word_reaches_the_report():

@@ -25,6 +25,7 @@ from tests.window.audit import MARKUP, clashing_in_menu, faults
 HELP = files("resources") / "help"
 # The action that opens each dialog, and its page of the help.
 DIALOGS = {
+    "words": "exporting",
     "preview": "opening", "update": "saving", "share": "exporting", "export": "exporting", "imputation": "imputation",
     "report": "report", "audit": "saving", "recover": "saving", "edit_column": "table",
     "computed_column": "calculators", "calculate_egfr": "calculators", "reference_ranges": "ranges",
