@@ -11,10 +11,10 @@ from gui.widgets import row
 from gui.workspace import Workspace
 
 TOPICS = (
-    "README", "opening", "about", "table", "patient", "units", "ranges", "calculators",
+    "README", "opening", "about", "table", "patient", "building", "units", "ranges", "calculators",
     "filling", "competence", "check", "suspects", "gaps",
     "compactness", "diagnose", "validation", "aid", "study", "paper",
-    "treatments", "recommend", "exporting", "imputation", "report", "saving", "building",
+    "treatments", "recommend", "exporting", "imputation", "report", "saving",
 )  # fmt: skip
 _FOLDER = files("resources").joinpath("help")
 _PICTURE_WIDTH = 660
