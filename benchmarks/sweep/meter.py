@@ -11,13 +11,14 @@ from pathlib import Path
 from unittest.mock import patch
 
 from PySide6.QtCore import QEvent, QEventLoop, Qt, QTimer
-from PySide6.QtWidgets import QApplication
+from PySide6.QtWidgets import QApplication, QLabel
 
 from benchmarks.sweep.results import CANCEL, STALL, Figure
 from engine.progress import Progress
 
 _ALL = QEventLoop.ProcessEventsFlag.AllEvents
 _BLOCKED = 0.1  # with less than this share of the CPU time, the window's thread was waiting for a worker
+_IN_VAIN = 15  # seconds of waiting without a job
 _LONGEST_PAUSE = 400  # ms
 _PUT_OFF = 0.06  # seconds of watching after a step, for what the window does on a short timer
 
@@ -50,12 +51,17 @@ class Meter:
 
     def wait(self, until=None):
         """Until the condition holds twice running, since a job's end may start a timer that starts another."""
-        until, held = until or self.is_idle, 0
+        until, held, last_job = until or self.is_idle, 0, time.perf_counter()
         while held < 2:
             QApplication.processEvents(_ALL if held else _ALL | QEventLoop.ProcessEventsFlag.WaitForMoreEvents)
             QApplication.sendPostedEvents(None, QEvent.Type.DeferredDelete)
             if self._errors:
                 raise self._errors[0]
+            if self._workspace.jobs.running:
+                last_job = time.perf_counter()
+            elif time.perf_counter() > last_job + _IN_VAIN:
+                labels = (QApplication.activeModalWidget() or self._workspace.window.statusBar()).findChildren(QLabel)
+                raise TimeoutError(" ".join(["Nothing happens.", *(label.text() for label in labels)])[:400])
             held = held + 1 if until() else 0
 
     def step(self, name, act, until=None, *, times=1, prepare=tuple, then=tuple, target=None):

@@ -59,7 +59,7 @@ def aid(driver):
     """It leaves the aid open."""
     findings = driver.workspace.table.findings
     driver.meter.step("Aid: what leaves", partial(driver.open_dialog, "aid"))
-    driver.save("Aid: make and save", "cases.lacuna-aid", driver.dialog().save_button.click)
+    driver.save("Aid: make and save", "colleague.lacuna-aid", driver.dialog().save_button.click)
     driver.dialog().reject()
-    driver.open("Aid: open", "cases.lacuna-aid")
+    driver.open("Aid: open", "colleague.lacuna-aid")
     _answer(driver, "Aid: an answer", _wizard(driver, "Aid: ready, from then"), findings)
