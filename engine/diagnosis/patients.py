@@ -2,6 +2,7 @@
 
 from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, replace
+from functools import lru_cache
 from weakref import WeakKeyDictionary
 
 import numpy as np
@@ -221,9 +222,11 @@ def read_patients(cases: CaseSummary, new: Table, progress: Progress = SILENT) -
 
 
 def matching_column(new: Table, name: str) -> Column | None:
-    exact = [other for other in new.columns if other.name == name]
-    alike = [other for other in new.columns if _name_key(other.name) == _name_key(name)]
-    return exact[0] if exact else alike[0] if len(alike) == 1 else None
+    if exact := next((other for other in new.columns if other.spec.name == name), None):
+        return exact
+    key = _name_key(name)
+    alike = [other for other in new.columns if _name_key(other.name) == key]
+    return alike[0] if len(alike) == 1 else None
 
 
 def _matching_findings(cases: CaseSummary, new: Table) -> list[Column | None]:
@@ -243,6 +246,7 @@ def _stem(name: str) -> str:
     return _name_key((name.rpartition(unit)[0] or name).rstrip(" ([,_") if unit else name)
 
 
+@lru_cache(maxsize=8192)  # each name is compared with all of the other table's
 def _name_key(name: str) -> str:
     return key_of(name.replace("_", " "))
 

@@ -16,6 +16,8 @@ from gui.widgets.tables import ResultTable
 from gui.workspace import Workspace
 
 if TYPE_CHECKING:
+    from pyqtgraph import ScatterPlotItem
+
     from gui.plots import Plot
 
 _PLOTS = {
@@ -32,6 +34,8 @@ class EvaluationView(QWidget):
         self._evaluation: Evaluation | None = None
         self._groups: dict[str, Risks] = {}
         self.plots: list[Plot] = []
+        self._marker: ScatterPlotItem | None = None
+        self._go_on = delay(self, 0, self._draw)
         self.diagnosis, self.group = Choice("Diagnosis to judge"), Choice("Patients to draw")
         for choice in (self.diagnosis, self.group):
             choice.setMinimumContentsLength(20)
@@ -110,12 +114,14 @@ class EvaluationView(QWidget):
             return
         from gui.plots import Plot, calibration
 
-        for name, place in zip(_PLOTS, self._places, strict=True) if not self.plots else ():
-            self.plots.append(Plot(name, self._workspace))
-            self.plots[-1].setFixedHeight(235)
-            place.addWidget(self.plots[-1])
         risks = self._groups[self.group.currentText()]
         self.sentence.setText(words.of_diagnosis(self.diagnosis.currentText(), risks))
+        if (made := len(self.plots)) < len(_PLOTS):  # one at a turn, since all at once would stall the window
+            self.plots.append(Plot(list(_PLOTS)[made], self._workspace))
+            self.plots[made].setFixedHeight(235)
+            self._places[made].addWidget(self.plots[made])
+            self._go_on.start()
+            return
         self._marker = calibration.draw_roc(self.plots[0], risks)
         calibration.draw_calibration(self.plots[1], risks)
         calibration.draw_decisions(self.plots[2], risks)
@@ -124,7 +130,7 @@ class EvaluationView(QWidget):
         self._follow_threshold()
 
     def _follow_threshold(self) -> None:
-        if not self.plots:
+        if self._marker is None:
             return
         from gui.plots.calibration import mark_threshold
 

@@ -2,7 +2,7 @@
 
 from PySide6.QtCore import Qt
 from PySide6.QtGui import QPainter, QShowEvent
-from PySide6.QtWidgets import QHeaderView, QStackedWidget, QStyledItemDelegate, QStyleOptionViewItem
+from PySide6.QtWidgets import QStackedWidget, QStyledItemDelegate, QStyleOptionViewItem
 
 from engine.clinical.findings.bedside import title_of
 from engine.diagnosis.typical import Typical, typical
@@ -13,7 +13,7 @@ from gui.widgets import grow, holder, label, stack
 from gui.widgets.tables import Index, ResultTable, Styled
 
 _FULLEST = 0.6  # opacity under which the text stays legible
-_NARROWEST = 140  # pixels
+_NARROWEST, _WIDEST_NAME, _MARGIN = 140, 500, 16  # pixels
 _LEGEND = (
     "Each cell is the middle value of that diagnosis's past cases, or how many of them had that answer. "
     "Orange ▲: higher or commoner than in the other diagnoses. Blue ▼: lower or rarer. Empty: fewer than five cases."
@@ -70,7 +70,8 @@ class TypicalPage(QStackedWidget):
         self.summary.setText(found.summary)
         self.table.set_cells(["Finding", "This patient", *headings], len(found.order), cell)
         self.table.horizontalHeader().setStretchLastSection(False)
-        self.table.horizontalHeader().setSectionResizeMode(0, QHeaderView.ResizeMode.ResizeToContents)
+        widest = max(map(self.table.fontMetrics().horizontalAdvance, map(title_of, cases.findings)))
+        self.table.setColumnWidth(0, max(self.table.columnWidth(0), min(widest + _MARGIN, _WIDEST_NAME)))
         for column in range(2, 2 + len(headings)):
             self.table.setColumnWidth(column, max(self.table.columnWidth(column), _NARROWEST))
         self.setCurrentIndex(1)

@@ -35,9 +35,11 @@ def click(qtbot, settle):
 
 def test_the_threshold_follows_keys_and_dragging(qtbot, page):
     view = page("How often it is &right").view
+    qtbot.waitUntil(lambda: bool(view.at_threshold.text()))
     qtbot.keyClick(view.threshold, Qt.Key.Key_PageDown)
     assert view.line.value() == 0.4 and "40%" in view.at_threshold.text()
     plot = view.plots[2]
+    qtbot.wait(100)  # for the layout of the last plot
     start, *way = (plot.mapFromScene(plot.plotItem.vb.mapViewToScene(QPointF(x, 0.2))) for x in (0.4, 0.4, 0.6, 0.8))
     qtbot.mouseMove(plot.viewport(), start)
     qtbot.mousePress(plot.viewport(), LEFT, pos=start)

@@ -205,6 +205,7 @@ def test_the_record_shows_each_rule(start):
     user.click_cell(record.rules, 1)
     assert record.diagnoses.text(1, 2) == str(half.rules[1].sensitivity(1))
     assert record.confusion.model().headerData(4, Qt.Orientation.Horizontal) == "No answer"
+    user.qtbot.waitUntil(lambda: bool(record.view.at_threshold.text()))
     assert len(record.view.plots[1].plotItem.items) == 3
 
 
