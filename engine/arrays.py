@@ -5,6 +5,7 @@ from typing import Any
 
 import numpy as np
 
+_SHORT = 10_000  # cells; up to here a copy is quicker than looking for room
 _ROOM = 64
 
 
@@ -43,7 +44,8 @@ def lengthened(cells: np.ndarray, count: int) -> np.ndarray:
     """With zeros at the end, for arrays that are never written to. A copy has room, so that the next needs no other."""
     whole, size = cells.base, len(cells) + count
     has_room = (
-        isinstance(whole, np.ndarray)
+        size > _SHORT
+        and isinstance(whole, np.ndarray)
         and whole[: len(cells)].__array_interface__ == cells.__array_interface__
         and len(whole) >= size
         and not whole[len(cells) : size].any()

@@ -171,11 +171,11 @@ def _with_stale_fills(before: Table, after: Table) -> Table:
 
 def _bytes_kept(change: TableChange) -> int:
     """Roughly what remembering `before` costs: the arrays that `after` does not share."""
-    shared = {id(array) for array in _arrays(change.after)}
-    return sum(array.nbytes for array in _arrays(change.before) if id(array) not in shared)
+    shared = {id(array) for array in _own_arrays(change.after, change.before)}
+    return sum(array.nbytes for array in _own_arrays(change.before, change.after) if id(array) not in shared)
 
 
-def _arrays(table: Table) -> Iterator[np.ndarray]:
+def _own_arrays(table: Table, other: Table) -> Iterator[np.ndarray]:
     yield table.row_ids
-    for column in table.columns:
+    for column in set(table.columns).difference(other.columns):
         yield from (column.codes, column.marks, column.fills, column.texts.strings, column.texts.numbers)

@@ -4,6 +4,7 @@ from collections.abc import Callable
 from functools import partial
 from typing import Any
 
+import numpy as np
 from PySide6.QtCore import QAbstractItemModel, QAbstractTableModel, QModelIndex, Qt
 from PySide6.QtWidgets import QCheckBox, QComboBox, QFrame, QHeaderView, QStyledItemDelegate, QTableView, QWidget
 
@@ -35,7 +36,7 @@ class Findings(QAbstractTableModel):
         super().__init__(parent)
         self._consultation, self._workspace, self._page = consultation, consultation.workspace, parent
         self._columns: list[Column] = []
-        self._ranges: dict[int, str] = {}
+        self._edges: dict[int, tuple[Column, np.ndarray]] = {}
         self._workspace.document.changed.connect(self._follow)
         consultation.cases_changed.connect(self._refresh)
         self._refresh()
@@ -57,7 +58,7 @@ class Findings(QAbstractTableModel):
         flags = Qt.ItemFlag.ItemIsEnabled | Qt.ItemFlag.ItemIsSelectable
         if index.column() == USE:
             return flags | Qt.ItemFlag.ItemIsUserCheckable
-        editable = index.column() == SOURCE or self._columns[index.row()].id in self._ranges
+        editable = index.column() == SOURCE or self._columns[index.row()].id in self._edges
         return flags | Qt.ItemFlag.ItemIsEditable if editable else flags
 
     def data(self, index: Index, role: int = Qt.ItemDataRole.DisplayRole) -> Any:
@@ -69,9 +70,12 @@ class Findings(QAbstractTableModel):
         source = column.spec.source or (
             f"{source_of(column)}, by its name" if role == Qt.ItemDataRole.DisplayRole else ""
         )
-        return (title_of(column), source, self._ranges.get(column.id, "" if column.is_number else "each level"))[
-            index.column()
-        ]
+        return (title_of(column), source, self._ranges(column))[index.column()]
+
+    def _ranges(self, column: Column) -> str:
+        if column.id in self._edges:
+            return spell_edges(*self._edges[column.id])
+        return "" if column.is_number else "each level"
 
     def setData(self, index: Index, value: Any, role: int = Qt.ItemDataRole.EditRole) -> bool:
         column = self._columns[index.row()]
@@ -79,7 +83,7 @@ class Findings(QAbstractTableModel):
             return self.use([column.id], Qt.CheckState(value) == Qt.CheckState.Checked)
         if index.column() == SOURCE:
             return self.obtain([column.id], value)
-        if value == self._ranges[column.id]:
+        if value == self._ranges(column):
             return False
         ranges = {key: edges for key, edges in self._settings.ranges.items() if key != str(column.id)}
         try:
@@ -120,7 +124,7 @@ class Findings(QAbstractTableModel):
     def _refresh(self) -> None:
         columns, cases = signs(self._workspace.table), self._consultation.cases
         pairs = zip(cases.findings, self._consultation.edges, strict=True) if isinstance(cases, PastCases) else ()
-        self._ranges = {column.id: spell_edges(column, edges) for column, edges in pairs if column.is_number}
+        self._edges = {column.id: (column, edges) for column, edges in pairs if column.is_number}
         if columns and [column.id for column in columns] == [column.id for column in self._columns]:
             self._columns = columns  # no reset, which would close the cell being edited
             self.dataChanged.emit(self.index(0, 0), self.index(len(columns) - 1, len(_HEADER) - 1))

@@ -36,7 +36,8 @@ def test_rows_added_to_one_version_of_a_column_do_not_show_in_another():
     assert column.extended(2).gaps.tolist() == [False, False, True, True]
 
 
-def test_part_of_an_array_is_lengthened_by_zeros_and_not_by_its_neighbours():
+def test_part_of_an_array_is_lengthened_by_zeros_and_not_by_its_neighbours(monkeypatch):
+    monkeypatch.setattr("engine.arrays._SHORT", 0)
     whole = np.array([1, 2, 0, 3, 0, 0])
     for part in (whole[:2], whole[1:2], whole[::3], whole[:4].reshape(2, 2)[0]):
         assert lengthened(part, 2).tolist() == [*part, 0, 0]
