@@ -152,9 +152,9 @@ class ColumnHeader(QHeaderView):
             name.adjust(0, 0, -ICON, 0)
         _write(painter, name, column.spec.title, bold, "muted" if column.spec.role == Role.IGNORED else "text")
         ink = "accent" if column.spec.role == Role.DIAGNOSIS else "muted"
-        room, words = kind.adjusted(0, 0, 3 - ICON, 0), kind_of(column)
-        is_cramped = QFontMetrics(small).horizontalAdvance(words) > room.width()
-        _write(painter, room, words.split(" · ")[-1] if is_cramped else words, small, ink)  # the role matters more
+        line, words = kind.adjusted(0, 0, 3 - ICON, 0), kind_of(column)
+        is_cramped = QFontMetrics(small).horizontalAdvance(words) > line.width()
+        _write(painter, line, words.split(" · ")[-1] if is_cramped else words, small, ink)  # the role matters more
         draw_icon(painter, "menu-down", "muted", kind.right() - ICON + 4, kind.center().y() - ICON // 2)
         room = QFontMetrics(small).horizontalAdvance("100%")
         _draw_bars(painter, bars.adjusted(0, 0, -room, 0), histogram(column))
