@@ -5,24 +5,26 @@ others, 2015). Every sweep weighs the patients afresh by a Bayesian bootstrap. T
 the pool of donors, and so carry the model's own uncertainty into the draws.
 """
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from itertools import count
 
 import numpy as np
 
 from engine.arrays import known_of, largest, slices
+from engine.imputation.computed import Computed, with_computed
 from engine.imputation.matching import match
 from engine.imputation.outcome import OutcomeModel
 from engine.imputation.predictors import Predictors
-from engine.imputation.residuals import ErrorDistribution, log_scale
-from engine.imputation.terms import OutcomePlan
+from engine.imputation.residuals import ErrorDistribution, power_scale, straight_scale
+from engine.imputation.terms import OutcomePlan, tail_share
 from engine.imputation.visits import CourseSampler
 from engine.modelling import Dataset, Encoder, Scaling, Transform
 from engine.modelling.regression import Logistic, regress
 from engine.progress import Progress
 
 SWEEPS, MOST_SWEEPS = 4, 16  # between draws
+MOST_TAIL_STEPS = 64  # between draws, of a covariate whose tail is missing
 WARM_SWEEPS = 2  # with the outcomes as plain predictors, which starts the chain near its goal
 MOST_PREDICTORS = 100
 CASES_PER_PREDICTOR = 5
@@ -42,8 +44,16 @@ class Equation:
     barred: frozenset[int] = frozenset()  # variables that must not predict it
     serves: frozenset[int] | None = None  # it predicts only these variables, and those in any case
     is_derived: bool = False  # made from other variables' recorded values, to serve as a predictor
-    is_fixed: bool = False  # one value for all visits of a patient
+    firsts: np.ndarray | None = None  # if a patient has one value for all visits: each row's first that has or wants it
     course: CourseSampler | None = None
+
+    @property
+    def is_fixed(self) -> bool:
+        return self.firsts is not None
+
+    def leading(self, rows: np.ndarray) -> np.ndarray:
+        """A fixed variable is regressed and drawn once for each patient."""
+        return rows if self.firsts is None else rows[self.firsts[rows] == rows]
 
 
 class Chain:
@@ -52,6 +62,7 @@ class Chain:
         data: Dataset,
         equations: list[Equation],
         plan: OutcomePlan | None,
+        computed: Sequence[Computed],
         centres: np.ndarray | None,
         arms: np.ndarray | None,
         seed: int,
@@ -62,10 +73,13 @@ class Chain:
         self.values = data.values.copy(order="F")
         self.encoder = Encoder.fit(data.variables, data.values, Scaling.QUANTILES, most_levels=MOST_INDICATORS)
         self.incomplete = [index for index, equation in enumerate(equations) if len(equation.wanted)]
-        self.known = {index: np.flatnonzero(~np.isnan(data.values[:, index])) for index in self.incomplete}
+        self.wanted = {index: equations[index].leading(equations[index].wanted) for index in self.incomplete}
+        self.known = {index: self._having(data.values, index) for index in self.incomplete}
+        self._computed = computed
         weighed = [j for j in self.incomplete if plan and j in plan.covariates and data.variables[j].is_number]
-        scales = {j: scale for j in weighed if (scale := log_scale(data.values[self.known[j], j]))}
-        self._on_logarithms = scales.keys()
+        scales = {j: scale for j in weighed if (scale := power_scale(data.values[self.known[j], j]))}
+        self._on_powers = {*scales}
+        scales |= {j: straight_scale(known_of(data.values[:, j])) for j in (plan.straight if plan else ())}
         self.encoder = replace(self.encoder, coders={**self.encoder.coders, **scales})
         progress.check()
         self.matrix, self.owners = self._terms()
@@ -75,15 +89,20 @@ class Chain:
         self._examples: dict[int, np.ndarray] = {}  # a known row for each value of a variable that has few
         self._starts: dict[tuple[int, int], np.ndarray] = {}
         for index, known in self.known.items():
-            self._give(index, self.rng.choice(known, len(equations[index].wanted)))
+            self._give(index, self.rng.choice(known, len(self.wanted[index])))
+            self._copy_to_visits(index)
             first = np.unique(data.values[known, index], return_index=True)[1]
             if len(first) <= (3 * MOST_INDICATORS if data.variables[index].is_nominal else FEW_VALUES):
                 self._examples[index] = known[first]
-        self.present = {index: np.flatnonzero(~np.isnan(self.values[:, index])) for index in self.incomplete}
+        self.present = {index: self._having(self.values, index) for index in self.incomplete}
         self.predictors = Predictors(self.matrix, centres, arms, self.rng)
         self.spacing = self._spacing()
         self.burn_in = WARM_SWEEPS + 2 * self.spacing
+        self._repeats: dict[int, int] = {}  # in each sweep, where once is too little
         self.trace: list[np.ndarray] = []  # for each sweep, the mean of each incomplete variable's drawn terms
+
+    def _having(self, values: np.ndarray, index: int) -> np.ndarray:
+        return self.equations[index].leading(np.flatnonzero(~np.isnan(values[:, index])))
 
     def _terms(self) -> tuple[np.ndarray, np.ndarray]:
         """The encoder's terms, a flag for each variable that some rows cannot have, and last the intercept.
@@ -107,7 +126,7 @@ class Chain:
         """
         learning = {*self._plan.covariates} if self._plan else set()
         learners = [j for j in self.incomplete if j in learning or self.equations[j].course]
-        share = max((len(self.equations[j].wanted) / len(self.present[j]) for j in learners), default=0.1)
+        share = max((len(self.wanted[j]) / len(self.present[j]) for j in learners), default=0.1)
         return int(np.clip(np.ceil(np.log(0.1) / np.log(np.sqrt(share))), SWEEPS, MOST_SWEEPS))
 
     def draws(self, report: Callable[[float], None]) -> Iterator[np.ndarray]:
@@ -117,9 +136,11 @@ class Chain:
             for sweep in range(sweeps):
                 is_warming = not draw and sweep < WARM_SWEEPS
                 if not draw and sweep == WARM_SWEEPS and self._plan:
-                    self.models = self._plan.models(self.values, self.rng)
-                patients = self.data.patients
-                self.predictors.weigh(self.rng.exponential(size=patients.max() + 1)[patients])
+                    self._start_models(self._plan)
+                weights = self.rng.exponential(size=self.data.patients.max() + 1)[self.data.patients]
+                if self.models and (not draw or not sweep):
+                    self._rescale(weights, is_burning=not draw)
+                self.predictors.weigh(weights)
                 self._refit_models()
                 if sweep == 0 or (not draw and sweep == WARM_SWEEPS):
                     chosen = self._chosen_terms(is_warming)
@@ -128,8 +149,44 @@ class Chain:
                     if (course := self.equations[index].course) and sweep == (0 if draw else sweeps // 2):
                         course.renew(resample=bool(draw))
                     self._redraw(index, chosen[index], is_warming)
+                    for _ in range(1, self._repeats.get(index, 1)):
+                        report((sweep + done / len(self.incomplete)) / sweeps)
+                        self._refit_models()
+                        self._redraw(index, chosen[index], is_warming)
                 self.trace.append(np.array([self._drawn_mean(index) for index in self.incomplete]))
             yield self.values
+
+    def _start_models(self, plan: OutcomePlan) -> None:
+        for each in self._computed:
+            self._compute(each)
+        self.models = plan.models(self.values, self.rng)
+        needed = {*self.incomplete}.union(*(model.variables for model in self.models))
+        for each in reversed(self._computed):
+            needed.update(each.sources if each.index in needed else ())
+        self._computed = [each for each in self._computed if each.index in needed]
+
+    def _rescale(self, weights: np.ndarray, is_burning: bool) -> None:
+        """Where a tail is missing, only the completed values show how skewed a covariate is.
+
+        Its scale and its slope are then learnt mostly from drawn values, and move so slowly that it is drawn oftener.
+        """
+        for index in self.incomplete:
+            rows, known = self.present[index], self.values[self.known[index], index]
+            is_smooth = self.data.variables[index].is_number and not len(self.heaped[index])
+            if not is_smooth or self.equations[index].course or known.min() <= 0 or not self.informing(index):
+                continue
+            share = tail_share(known, self.values[self.wanted[index], index])
+            if share and (scale := power_scale(self.values[rows, index].clip(known.min()), weights[rows])):
+                self.encoder = replace(self.encoder, coders={**self.encoder.coders, index: scale})
+                self._code(index, np.flatnonzero(~np.isnan(self.values[:, index])))
+                if is_burning:
+                    steps = min(4 * np.log(0.1) / np.log(min(share, 0.99)), MOST_TAIL_STEPS)
+                    self._repeats[index] = round(steps / self.spacing)
+
+    def _compute(self, each: Computed) -> None:
+        rows = np.flatnonzero(each.gaps)
+        results = each.results([self.values[rows, j] for j in each.sources], rows)
+        self.values[rows, each.index] = np.where(np.isnan(results), self.values[rows, each.index], results)
 
     def _drawn_mean(self, index: int) -> float:
         """Of a nominal variable, the share of its commonest level."""
@@ -148,9 +205,12 @@ class Chain:
         """The models whose likelihood weighs this variable's candidates."""
         is_outcome = any(index in model.response.telling for model in self.models)
         has_many_names = self.data.variables[index].is_nominal and index not in self._examples
-        if is_outcome or has_many_names or self.equations[index].is_fixed:
+        if is_outcome or has_many_names or any(index == each.index for each in self._computed):
             return []
-        return [model for model in self.models if index in model.variables]
+        moved = {index}
+        for each in self._computed:
+            moved.update([each.index] if moved.intersection(each.sources) else ())
+        return [model for model in self.models if moved & model.variables]
 
     def _chosen_terms(self, is_warming: bool) -> dict[int, np.ndarray]:
         """All other columns; on a short or wide table, the essential ones and then the most correlated."""
@@ -172,8 +232,7 @@ class Chain:
             strength = np.abs(covariance[block] / spread[block, None] / spread).max(0, initial=0) + 0.5 * essential
             strength[-1] = 2
             allowed = np.flatnonzero(~np.isin(self.owners, list(barred)))
-            known = self.known[index]
-            cases = len(np.unique(self.data.patients[known])) if equation.is_fixed else len(known)
+            cases = len(self.known[index])
             spare = allowed[~essential[allowed]]
             spare = spare[largest(strength[spare], min(cases // CASES_PER_PREDICTOR, MOST_PREDICTORS))]
             terms = np.r_[np.flatnonzero(essential), spare]
@@ -199,20 +258,38 @@ class Chain:
         else:
             gram = predictors.gram if is_everywhere else predictors.gram_of(known)
             (self._match_nominal if self.data.variables[index].is_nominal else self._match_ordered)(index, gram, terms)
-        if equation.is_fixed:
-            _, first, own = np.unique(self.data.patients[wanted], return_index=True, return_inverse=True)
-            self._give(index, wanted[first[own]])
+        self._copy_to_visits(index)
+        for each in (each for each in self._computed if each.index == index):
+            self._compute(each)  # the regression's draw stays only where the calculator has no result
+            self._code(index, wanted)
         predictors.gram += predictors.gram_of(wanted)
+        changes = with_computed({index: self.values[None, wanted, index]}, self._computed, self.values, wanted)
+        for changed, values in changes.items():
+            self.values[wanted, changed] = values[0]
         for model in self.models:
-            model.follow(index, wanted)
+            for changed in changes:
+                model.follow(changed, wanted)
+            if equation.is_fixed and model in models and not model.response.is_once:
+                model.redraw_levels(wanted)
+
+    def _code(self, index: int, rows: np.ndarray) -> None:
+        self.matrix[rows, self.encoder.blocks[index]] = self.encoder.coders[index].forward(
+            self.values[rows, index, None]
+        )
+
+    def _copy_to_visits(self, index: int) -> None:
+        block, wanted = self.encoder.blocks[index], self.equations[index].wanted
+        if (firsts := self.equations[index].firsts) is not None:
+            self.matrix[wanted, block] = self.matrix[firsts[wanted], block]
+            self.values[wanted, index] = self.values[firsts[wanted], index]
 
     def _give(self, index: int, donors: np.ndarray) -> None:
-        block, wanted = self.encoder.blocks[index], self.equations[index].wanted
+        block, wanted = self.encoder.blocks[index], self.wanted[index]
         self.matrix[wanted, block] = self.matrix[donors, block]
         self.values[wanted, index] = self.values[donors, index]
 
     def _match_ordered(self, index: int, gram: np.ndarray, terms: np.ndarray) -> None:
-        wanted, known, target = self.equations[index].wanted, self.known[index], self.encoder.blocks[index].start
+        wanted, known, target = self.wanted[index], self.known[index], self.encoder.blocks[index].start
         expected = self.predictors.expected(gram, known, terms, target)
         donors = self._match(index, expected, known, wanted)
         if not self.data.variables[index].is_number:
@@ -220,15 +297,15 @@ class Chain:
         # The errors are widened by as much as fitting to these very patients has narrowed them.
         expected = self.predictors.with_tail_slopes(expected, known, target)
         scores, values = self._moved(index, expected, wanted, donors, 1 + 1.5 * min(len(terms) / len(known), 0.25))
-        if index in self._on_logarithms and len(self.trace) < WARM_SWEEPS:
-            # A straight line through logarithms overshoots a missing tail, and donors fall short: start between them.
+        if index in self._on_powers and len(self.trace) < WARM_SWEEPS:
+            # A straight line through powers overshoots a missing tail, and donors fall short: start between them.
             scores = (scores + self.matrix[donors, target]) / 2
             values = self._as_values(index, scores)
         self.matrix[wanted, target], self.values[wanted, index] = scores[0], values[0]
 
     def _match_nominal(self, index: int, gram: np.ndarray, terms: np.ndarray) -> None:
         """Level by level: the commonest or not, then among the rest the next or not."""
-        wanted, block, pool = self.equations[index].wanted, self.encoder.blocks[index], self.known[index]
+        wanted, block, pool = self.wanted[index], self.encoder.blocks[index], self.known[index]
         donors, waiting, gram_of = np.full(len(wanted), pool[0]), np.arange(len(wanted)), self.predictors.gram_of
         for target in range(block.start, block.stop):
             expected = self.predictors.expected(gram, pool, terms, target)
@@ -267,7 +344,7 @@ class Chain:
 
     def _weigh_numbers(self, index: int, gram: np.ndarray, terms: np.ndarray) -> None:
         """Importance resampling among some candidates. With the present value among them it is exact."""
-        wanted, pool, target = self.equations[index].wanted, self.present[index], self.encoder.blocks[index].start
+        wanted, pool, target = self.wanted[index], self.present[index], self.encoder.blocks[index].start
         expected = self.predictors.expected(gram, pool, terms, target, by_arm=False)
         expected = self.predictors.with_tail_slopes(expected, pool, target)
         groups, weights = self.equations[index].groups, self.predictors.weights[pool]
@@ -297,7 +374,7 @@ class Chain:
 
     def _weigh_levels(self, index: int, gram: np.ndarray, terms: np.ndarray) -> None:
         """Each level's chance comes from continuation-ratio logistic regressions on the linear predictions."""
-        wanted, pool, block = self.equations[index].wanted, self.present[index], self.encoder.blocks[index]
+        wanted, pool, block = self.wanted[index], self.present[index], self.encoder.blocks[index]
         targets = range(block.start, block.stop)
         scores = np.array([self.predictors.expected(gram, pool, terms, target, by_arm=False) for target in targets])
         scores = (scores - scores.mean(1, keepdims=True)) / np.maximum(scores.std(1, keepdims=True), 0.01)
@@ -325,19 +402,35 @@ class Chain:
         wanted, target = self.equations[index].wanted, self.encoder.blocks[index].start
         expected = self.predictors.expected(gram, self.present[index], terms, target)
         errors = np.where(np.isnan(self.data.values[:, index]), np.nan, self.matrix[:, target] - expected)
-        is_weighed = bool(self.informing(index))
-        scores = expected[wanted] + course.draw(errors, CANDIDATES if is_weighed else 1, self.rng)
-        best = np.zeros(len(wanted), int)
-        if is_weighed:
-            scores = np.vstack([scores, self.matrix[wanted, target]])
+        if self.informing(index):
+            present = self.matrix[wanted, target] - expected[wanted]
+            scores = expected[wanted] + course.candidates(errors, present, CANDIDATES, self.rng)
             patients = np.unique(self.data.patients[wanted], return_inverse=True)[1]
-            logs = self._log_likelihood(index, wanted, self._as_values(index, scores))
+            logs = self._log_likelihood(index, wanted, self._as_values(index, scores), together=True)
             best = self._choice(np.array([np.bincount(patients, log) for log in logs]))[patients]
-        self.matrix[wanted, target] = drawn = scores[best, np.arange(len(wanted))]
+            drawn = scores[best, np.arange(len(wanted))]
+        else:
+            drawn = expected[wanted] + course.draw(errors, self.rng)
+        self.matrix[wanted, target] = drawn
         self.values[wanted, index] = self._as_values(index, drawn)
 
-    def _log_likelihood(self, index: int, rows: np.ndarray, candidates: np.ndarray) -> np.ndarray:
-        return np.sum([model.log_likelihood(index, rows, candidates) for model in self.informing(index)], axis=0)
+    def _log_likelihood(
+        self, index: int, rows: np.ndarray, candidates: np.ndarray, together: bool = False
+    ) -> np.ndarray:
+        """Shapes: candidates × rows. A fixed variable's candidate counts at each visit of its patient.
+
+        The patient's own level has taken up what such a variable got wrong, and would hold it there; it is left free.
+        """
+        equation = self.equations[index]
+        if equation.firsts is not None:
+            visits = equation.wanted[np.isin(equation.firsts[equation.wanted], rows, kind="table")]
+            owners = np.searchsorted(rows, equation.firsts[visits])
+            rows, candidates, together = visits, candidates[:, owners], True
+        changes = with_computed({index: candidates}, self._computed, self.values, rows)
+        logs = np.zeros(candidates.shape)
+        for model in self.informing(index):
+            logs += model.log_likelihood(changes, rows, together, equation.is_fixed and not model.response.is_once)
+        return np.array([np.bincount(owners, each) for each in logs]) if equation.is_fixed else logs
 
     def _choice(self, logs: np.ndarray) -> np.ndarray:
         """For each column, a row at random, by weights whose logarithms are given."""

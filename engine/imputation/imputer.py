@@ -36,7 +36,7 @@ class Imputer:
             for j in self._chain.incomplete:
                 rows = plan.equations[j].wanted
                 values[rows, j] = plan.limits[j].hold(drawn[rows, j]) if j in plan.limits else drawn[rows, j]
-            values = plan.arithmetic.reconciled(plan.settled, values)
+            values = plan.reconciled(values)
             completed = {column.id: values[:, j] for j, column in enumerate(plan.columns)}
             if wanted:
                 ruled = RuledCompletion(table, everyone, wanted, completed, {}, self._rng).cells

@@ -1,5 +1,6 @@
 """From a table's design, and any stated analysis, to the variables of a chain, their equations and outcome models."""
 
+from collections import defaultdict
 from collections.abc import Iterable
 from dataclasses import replace
 from typing import Any
@@ -12,12 +13,14 @@ from engine.clinical.rules.cells import row_values
 from engine.filling.auto.arithmetic import Arithmetic
 from engine.filling.common.limits import Limits
 from engine.filling.eligibility import FEWEST_KNOWN, fillable, withheld
+from engine.imputation.calculations import CalculatedVariable, calculated_variables
 from engine.imputation.chain import Chain, Equation
+from engine.imputation.computed import computed_by_formula, following_formulas
 from engine.imputation.eligibility import follow_ups, followed_ids, with_sources
 from engine.imputation.outcome import Factor, Product, Response
-from engine.imputation.terms import FEWEST_CASES, OutcomePlan, cases_of, scored
+from engine.imputation.terms import FEWEST_CASES, OutcomePlan, cases_of, is_followed_straight, scored
 from engine.imputation.visits import OtherVisits, cluster_means
-from engine.modelling import Dataset, Indicators, Variable
+from engine.modelling import Dataset, Indicators, Scaling, Transform, Variable
 from engine.modelling.analysis import Family, StatedAnalysis, TermCoder
 from engine.modelling.cox import Cox
 from engine.progress import Progress
@@ -37,11 +40,14 @@ class ChainPlan:
         self._table, self._analysis, self._progress = table, analysis, progress
         self._patients = table.patients()
         self.visits = OtherVisits(table) if self._patients.max() + 1 < len(table) else None
+        everyone = np.arange(len(table))
+        self._first_visits = np.unique(self.visits.first_of(everyone)) if self.visits else everyone
         self.centres = _centres(table)
         apart = table.design.centre if self.centres is not None else None
         self.columns = [column for column in fillable(opened) if column.id != apart]
         self.limits = {j: _limits(column) for j, column in enumerate(self.columns) if column.is_number}
-        self.inputs = [*self.columns, *self._given_columns(apart)]
+        self._formulas = self._following_formulas()
+        self.inputs = [*self.columns, *self._given_columns(apart), *self._formulas]
         self._places = {column.id: j for j, column in enumerate(self.inputs)}
         self._data = Dataset.of(table, self.inputs, progress=progress)
         self.settled = self._data.values[:, : len(self.columns)]  # a view: the chain takes these as known
@@ -50,30 +56,93 @@ class ChainPlan:
             if column.id in table.design.fixed:
                 self._data.values[:, j] = row_values(table, column)
         self.settled[:] = self.arithmetic.derived(self.settled)
+        self._calculated = self._settle_calculations(opened)
         self._variables, self._values = list(self._data.variables), list(self._data.values.T)
         self._stated = {self._places[key] for key in (analysis.covariates if analysis else ()) if key in self._places}
         self._arms = self._with_role(Role.TREATMENT)
         self._grouping = [j for j in self._with_role(Role.DIAGNOSIS) + self._arms[:1] if not self._wanted_as_drawn(j)]
+        self._giving_way = {each: self._gives_way(each) for each in self._calculated}
         self.equations = self._equations(opened)
+        self._summaries: dict[int, list[int]] = defaultdict(list)  # by variable, the predictors that are made of it
         self._add_visit_terms()
+        self._straight = self._straight_outcomes()
         self.responses = self._responses()
 
     def chain(self, seed: int) -> Chain:
         stated, sources = self._stated_terms()
         optional, essential = self._auxiliaries(), [*self._arms, *sources]
-        clusters = self._patients if self.visits else self.centres
-        if self.responses and clusters is not None:
+        clusters, added = self._patients if self.visits else self.centres, len(optional)
+        if clusters is not None and not all(response.is_once for response in self.responses):
             # An outcome's random level must not be taken for an effect of how the clusters differ in a covariate.
             open_numbers = [j for j in (sorted(self._stated) if stated else optional) if len(self.equations[j].wanted)]
             for j in [j for j in open_numbers if self._is_varying_number(j)][:_MOST_CLUSTER_MEANS]:
                 optional.append(self._add(cluster_means(clusters, self._values[j]), serves=frozenset()))
         data = replace(self._data, variables=tuple(self._variables), values=np.array(self._values).T)
+        computed = [each.computed for each, j in self._giving_way.items() if each.sources and self._is_passive(each, j)]
+        computed += [computed_by_formula(self._table, column, self._places, self.limits) for column in self._formulas]
+        summaries = (s for response in self.responses for j in response.telling for s in self._summaries[j])
+        shares = self.visits.shares() if self.visits and any(each.is_once for each in self.responses) else []
         plan = OutcomePlan(
-            data, self.responses, stated, essential, optional, self._arms, clusters,
-            frozenset(self._copies(self.responses)), frozenset(self._grouping),
+            data, self.responses, stated, essential, optional, self._arms, self.centres, self._first_visits,
+            averaged={j: shares[: 1 + bool(len(self.equations[j].wanted))] for j in self._averaged()} if shares else {},
+            of_visits=frozenset({*optional[added:], self._places.get(self._table.design.time or -1, -1)}),
+            computed=computed,
+            straight=self._straight,
+            copies=frozenset({*self._copies(self.responses), *summaries}),
+            grouping=frozenset(self._grouping),
         )  # fmt: skip
         arms = _numbered(self._values[self._arms[0]]) if self._arms else None
-        return Chain(data, self.equations, plan if self.responses else None, self.centres, arms, seed, self._progress)
+        modelled = plan if self.responses else None
+        return Chain(data, self.equations, modelled, computed, self.centres, arms, seed, self._progress)
+
+    def reconciled(self, values: np.ndarray) -> np.ndarray:
+        """A completed table that obeys the relations and the calculators. Shapes: rows × `columns`."""
+        values = self.arithmetic.reconciled(self.settled, values)
+        for each, giving in self._giving_way.items():
+            each.reconcile(self.settled, values, keeps_result=giving != each.index)
+        return values
+
+    def _settle_calculations(self, opened: Table) -> list[CalculatedVariable]:
+        """Those that are not among the relations already, as a body mass index mostly is."""
+        related = [{*relation.members.tolist()} for relation in self.arithmetic.relations]
+        found = calculated_variables(opened, self.columns, self.limits)
+        found = [each for each in found if {each.index, *each.sources} not in related]
+        for each in found:
+            each.settle(self.settled)
+        if found:
+            self.settled[:] = self.arithmetic.derived(self.settled)
+        return found
+
+    def _gives_way(self, calculated: CalculatedVariable) -> int:
+        """The result follows its inputs; but if it is the outcome, its strongest input follows it."""
+        is_outcome = calculated.index in self._outcomes() and calculated.sources
+        return calculated.sources[0] if is_outcome and calculated.sources[0] not in self._stated else calculated.index
+
+    def _is_passive(self, calculated: CalculatedVariable, giving: int) -> bool:
+        """Whether the result is worked out inside the chain, where an outcome model may hold it."""
+        return giving == calculated.index and {*self._outcomes()}.isdisjoint((giving, *calculated.sources))
+
+    def _following_formulas(self) -> list[Column]:
+        """The analysis's own, or with none those among the findings. They only serve outcome models."""
+        table, analysis = self._table, self._analysis
+        wanted = with_sources(table, {*analysis.covariates} if analysis else {column.id for column in table.findings})
+        outcomes = {column.id for column in table.with_role(Role.OUTCOME)} | followed_ids(table, analysis)
+        outcomes = (outcomes - wanted) | {*analysis.outcome_ids} if analysis else outcomes
+        formulas = following_formulas(table, {column.id for column in self.columns if column.gap_count}, outcomes)
+        return [column for column in formulas if column.id in wanted]
+
+    def _averaged(self) -> list[int]:
+        """The variables whose mean over a patient's visits means something."""
+        return [
+            j
+            for j, column in enumerate(self.inputs)
+            if self.visits
+            and not self.equations[j].is_fixed
+            and (not self._variables[j].is_nominal or len(self._variables[j].levels) == 2)
+            and column.id != self._table.design.time
+            and column not in self._formulas
+            and not self.visits.is_clock(self._values[j])
+        ]
 
     def _given_columns(self, apart: int | None) -> list[Column]:
         """Never drawn. Left out, the relations of the diagnosis, outcomes and arms would be drawn too weak."""
@@ -93,7 +162,8 @@ class ChainPlan:
         return list(given.values())
 
     def _with_role(self, role: Role) -> list[int]:
-        return [self._places[column.id] for column in self._table.with_role(role) if column.id in self._places]
+        columns = (column for column in self._table.with_role(role) if column not in self._formulas)
+        return [self._places[column.id] for column in columns if column.id in self._places]
 
     def _wanted_as_drawn(self, index: int) -> bool:
         """Donors cannot be grouped by a value that is itself being drawn."""
@@ -124,12 +194,16 @@ class ChainPlan:
             wanted = np.flatnonzero(np.isnan(self._values[j]) & present & ~absent[column.id] if is_drawn else [])
             echoes = {self._places[echo] for echo in _echoes(table, column) & self._places.keys()}
             is_essential = table.column(column.id).spec.role != Role.FINDING or column.id == design.centre
-            is_fixed = self.visits is not None and column.id in design.fixed
-            equations.append(
-                Equation(
-                    wanted, groups, is_essential or j in self._stated, frozenset(barred[j] | echoes), is_fixed=is_fixed
-                )
-            )
+            equation = Equation(wanted, groups, is_essential or j in self._stated, frozenset(barred[j] | echoes))
+            if self.visits and column.id in design.fixed:
+                firsts = np.arange(len(table))
+                for rows in (wanted, np.flatnonzero(~np.isnan(self._values[j]))):
+                    firsts[rows] = self.visits.first_of(rows)
+                equation = replace(equation, firsts=firsts)
+            equations.append(replace(equation, serves=frozenset()) if column in self._formulas else equation)
+        for each, giving in self._giving_way.items():  # drawn from what follows them, they would never move
+            for j in {each.index, *each.sources} - {giving}:
+                equations[j] = replace(equations[j], barred=equations[j].barred | {giving})
         return equations
 
     def _barred_by_arithmetic(self) -> list[set[int]]:
@@ -156,8 +230,7 @@ class ChainPlan:
             self._progress.check()
             equation, variable, values = self.equations[j], self._variables[j], self._values[j]
             others = visits.predictors(variable, values, equation.wanted)
-            for predictor in others:
-                self._add(predictor)
+            self._summaries[j] += [self._add(predictor) for predictor in others]
             # A patient with other visits is better known, so takes errors from donors who also have some.
             groups = 2 * equation.groups + np.isnan(others[0]) if others else equation.groups
             self.equations[j] = replace(
@@ -165,23 +238,20 @@ class ChainPlan:
             )
         # Each arm has a course of its own, and so has any other lasting group, for as many as the table can bear.
         lasting = [j for j, equation in enumerate(self.equations) if equation.is_fixed and not len(equation.wanted)]
-        members = [np.ones(len(self._patients))]
+        lasting = [j for j in lasting if self.inputs[j] not in self._formulas]
+        members = [(-1, np.ones(len(self._patients)))]
         for j in dict.fromkeys([*self._arms, *sorted(lasting, key=lambda j: not self.equations[j].essential)]):
             known = known_of(self._values[j])
             levels = Indicators.commonest(known).levels if len(known) else known
             if len(members) + len(levels) <= min(_MOST_COURSE_GROUPS, 1 + len(self._patients) // 60) + 1:
-                members += [1.0 * (self._values[j] == level) for level in levels]
+                members += [(j, 1.0 * (self._values[j] == level)) for level in levels]
         for term in visits.time_terms() if varying else ():
-            for member in members:
-                self._add(term * member, serves=varying)
-        for j in range(len(self.inputs)) if fixed else ():
-            is_time = self.inputs[j].id == self._table.design.time
-            if (self._is_varying_number(j) or len(self._variables[j].levels) == 2) and not is_time:
-                is_outcome = j in self._outcomes()
-                for summary in (
-                    [] if self.equations[j].is_fixed else visits.summaries(self._values[j])[: 1 + is_outcome]
-                ):
-                    self._add(summary, serves=fixed if is_outcome else None)
+            for j, member in members:
+                self._summaries[j].append(self._add(term * member, serves=varying))
+        for j in self._averaged() if fixed else ():
+            is_outcome = j in self._outcomes()
+            for summary in visits.summaries(self._values[j])[: 1 + is_outcome]:
+                self._summaries[j].append(self._add(summary, serves=fixed if is_outcome else None))
 
     def _outcomes(self) -> list[int]:
         """Those other than follow-up that are modelled. A computed outcome stands for what it is computed from."""
@@ -189,24 +259,31 @@ class ChainPlan:
             return self._with_role(Role.OUTCOME)
         if analysis.outcome in self._places or analysis.outcome is None:
             return [] if analysis.outcome is None else [self._places[analysis.outcome]]
-        sources = with_sources(self._table, {analysis.outcome}) & self._places.keys()
-        return sorted({self._places[key] for key in sources} - self._stated)
+        sources = with_sources(self._table, {analysis.outcome}) - with_sources(self._table, {*analysis.covariates})
+        return sorted(self._places[key] for key in sources & self._places.keys())
+
+    def _straight_outcomes(self) -> frozenset[int]:
+        outcomes, numbers = self._outcomes(), [j for j, column in enumerate(self.columns) if column.is_number]
+        others = [j for j in numbers if j not in outcomes and len(self.equations[j].wanted)]
+        measured = (j for j in outcomes if self._variables[j].is_number and others)
+        return frozenset(j for j in measured if is_followed_straight(j, others, self._data.values))
 
     def _responses(self) -> list[Response]:
-        """An outcome that a patient has once for all visits gets no model: it would count once for each."""
+        """Follow-up first, then what a patient has once, then the outcomes of single visits."""
         analysis, responses = self._analysis, []
         for follow_up in follow_ups(self._table, analysis):
             causes = self._add_follow_up(follow_up)
-            if not self.visits and (not analysis or follow_up == analysis.follow_up):
-                responses += causes
-        for j in self._outcomes():
-            if not self.equations[j].is_fixed and j not in self._copies(responses) and (response := self._response(j)):
-                responses.append(response)
+            if not analysis or follow_up == analysis.follow_up:
+                responses += [replace(cause, is_once=bool(self.visits)) for cause in causes]
+        following = {giving for each, giving in self._giving_way.items() if giving != each.index}
+        for j in sorted(self._outcomes(), key=lambda j: not self.equations[j].is_fixed):
+            if j not in self._copies(responses) | following and (response := self._response(j)):
+                responses.append(replace(response, is_once=self.equations[j].is_fixed))
         values = np.array(self._values).T
         responses = [
             response
             for place, response in enumerate(responses)
-            if cases_of(response, values) >= (3 if analysis and not place else FEWEST_CASES)
+            if cases_of(response, values, self._first_visits) >= (3 if analysis and not place else FEWEST_CASES)
         ][:MOST_MODELS]
         for place, response in enumerate(responses):
             if len(self.equations[j := response.factor.index].wanted):
@@ -223,7 +300,8 @@ class ChainPlan:
         if len(distinct) == 2:
             return Response(variable.name, Family.LOGISTIC, Factor(index, distinct[1]), own)
         is_measured = not variable.is_nominal and len(distinct) > 4
-        return Response(variable.name, Family.LINEAR, scored(index, known), own) if is_measured else None
+        factor = Factor(index, transform=Transform.fit(known, Scaling.STANDARD)) if index in self._straight else None
+        return Response(variable.name, Family.LINEAR, factor or scored(index, known), own) if is_measured else None
 
     def _add_follow_up(self, follow_up: FollowUp) -> list[Response]:
         """The event and the Nelson–Aalen hazard become predictors (White and Royston, 2009), for each cause."""
@@ -250,6 +328,9 @@ class ChainPlan:
             if outcomes & {*relation.members.tolist()}:
                 others = [j for j in relation.members.tolist() if j not in outcomes | self._stated]
                 copies.update(sorted(others, key=lambda j: not self.equations[j].essential)[:1])
+        for each, giving in self._giving_way.items():
+            if outcomes & {each.index, *each.sources} and giving not in outcomes | self._stated:
+                copies.add(giving)
         if self._analysis and outcomes:
             followed = range(len(self.inputs), len(self.equations))
             later = {*self._with_role(Role.OUTCOME), *(j for j in followed if self.equations[j].essential)}
@@ -257,7 +338,7 @@ class ChainPlan:
         return copies
 
     def _stated_terms(self) -> tuple[list[Product], list[int]]:
-        """The analysis's terms, and the sources of the computed columns with gaps, which stand in for those."""
+        """The analysis's terms, and what its computed columns follow, which stands in if they read other visits."""
         if not (analysis := self._analysis):
             return [], []
         coder, places, terms = TermCoder.of(analysis, self._table), self._places, []
@@ -272,8 +353,12 @@ class ChainPlan:
         for coefficient in coder.coefficients:
             if all(part in factors for part in coefficient.parts):
                 terms.append(tuple(factors[part] for part in coefficient.parts))
-        sources = with_sources(self._table, {*analysis.covariates} - places.keys()) & places.keys()
-        return terms, sorted({places[key] for key in sources} - {*self._outcomes()})
+        computed = {
+            key for key in analysis.covariates if key not in places or self._table.column(key) in self._formulas
+        }
+        sources = {places[key] for key in with_sources(self._table, computed) & places.keys()}
+        sources.update(*(each.sources for each in self._calculated if each.index in self._stated))
+        return terms, sorted(sources - {*self._outcomes()})
 
     def _auxiliaries(self) -> list[int]:
         """Every variable that is no outcome in a model, and does not merely follow from others."""

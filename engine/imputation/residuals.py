@@ -15,17 +15,38 @@ _FEWEST_BEYOND = 8  # errors beyond the outer knots
 _NORMAL_PRIOR = 30  # in patients, for a normal shape and an even spread
 _FARTHEST = 8.0
 _SKEWED = 0.75
-_BEYOND = 2.5  # times the known extremes, up to which a scale is logarithmic
+_POWERS = np.array([[0.001], [0.2], [0.5], [1]])  # the first is as good as a logarithm
+_MOST_SAMPLED = 5000
+_BEYOND = 2.5  # times the extremes, up to which a scale is a power
 _GRID = normal_scores(np.ones(400))
 _GRID /= _GRID.std()
 
 
-def log_scale(known: np.ndarray) -> Transform | None:
-    """Standardised logarithms, where they make a skewed variable symmetric. They reach into a tail that is missing."""
-    if known.min() <= 0 or not is_skewed(known / known.max(), _SKEWED) or is_skewed(logs := np.log(known), _SKEWED):
+def power_scale(values: np.ndarray, weights: np.ndarray | None = None) -> Transform | None:
+    """The standardised Box–Cox power, from logarithms up, that makes a positive, skewed variable symmetric.
+
+    Unlike ranks, a power reaches into a tail that is missing.
+    """
+    every = len(values) // _MOST_SAMPLED + 1
+    some, weights = (
+        values[::every] / values.max(),
+        np.ones(len(values[::every])) if weights is None else weights[::every],
+    )
+    if values.min() <= 0 or not is_skewed(some, _SKEWED):
         return None
-    values = np.geomspace(known.min() / _BEYOND, known.max() * _BEYOND, 40)
-    return Transform(knots=np.array([values, (np.log(values) - logs.mean()) / logs.std()]))
+    shares, bent = weights / weights.sum(), some**_POWERS
+    centred = bent - bent @ shares[:, None]
+    skews = (centred * centred * centred) @ shares / (centred**2 @ shares) ** 1.5
+    if skews[0] > _SKEWED:
+        return None
+    power = np.interp(0, skews, _POWERS[:, 0])
+    knots, bent = np.geomspace(values.min() / _BEYOND, values.max() * _BEYOND, 40), some**power
+    return Transform(knots=np.array([knots, ((knots / values.max()) ** power - bent.mean()) / bent.std()]))
+
+
+def straight_scale(known: np.ndarray) -> Transform:
+    ends = np.array([known.min(), known.max()])
+    return Transform(knots=np.array([ends, (ends - known.mean()) / known.std()]))
 
 
 @dataclass(frozen=True, eq=False)

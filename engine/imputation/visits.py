@@ -15,6 +15,7 @@ FEWEST_CELLS = 10
 _FEWEST_VALUES = 6  # of a number that follows a course
 _FLOOR = 0.25  # of the values, at one end of the scale, are too many for a normal course
 _DROPOUT = 0.7  # of the gaps have no later value
+_CLOCK = 0.95  # the correlation with time, within patients
 _MOST_LEVELS = 20
 _MOST_TIME_TERMS = 5
 _RESAMPLED_FITS = 5  # later draws take these in turn
@@ -37,11 +38,20 @@ class CourseSampler:
         self._resamples = resample
         self._course = self._resampled[next(self._turns)] if len(self._resampled) == _RESAMPLED_FITS else None
 
-    def draw(self, errors: np.ndarray, count: int, rng: np.random.Generator) -> np.ndarray:
-        """`errors`: rows, NaN where unknown. Result: `count` × wanted rows."""
+    def draw(self, errors: np.ndarray, rng: np.random.Generator) -> np.ndarray:
+        """`errors`: rows, NaN where unknown. Result: wanted rows."""
         self._course = self._course or self._fit(errors, rng)
-        series = np.tile(errors[self._rows, None], count)
-        return self._course.select([0] * count).draw(self._timeline, series, rng)[self._places].T
+        return self._course.draw(self._timeline, errors[self._rows, None], rng)[self._places, 0]
+
+    def candidates(self, errors: np.ndarray, present: np.ndarray, count: int, rng: np.random.Generator) -> np.ndarray:
+        """Equally likely errors, evenly spaced on the ellipse through the `present` ones and a new draw.
+
+        As in elliptical slice sampling, one draw serves for all. Shape: `count` × wanted rows.
+        """
+        drawn, angles = self.draw(errors, rng), np.linspace(0, 2 * np.pi, count, endpoint=False)[:, None]
+        assert self._course
+        means = self._course.predict(self._timeline, errors[self._rows, None]).mean[self._places, 0]
+        return means + (present - means) * np.cos(angles) + (drawn - means) * np.sin(angles)
 
     def _fit(self, errors: np.ndarray, rng: np.random.Generator) -> Course:
         rows = np.flatnonzero(~np.isnan(errors))
@@ -60,6 +70,25 @@ class CourseSampler:
 class OtherVisits:
     def __init__(self, table: Table) -> None:
         self._visits = Visits(table)
+
+    def first_of(self, rows: np.ndarray) -> np.ndarray:
+        """For each of these rising rows, the earliest among them of its patient."""
+        ordered = self._visits.order[np.isin(self._visits.order, rows, kind="table")]
+        owners = self._visits.patients[ordered]
+        return ordered[np.searchsorted(owners, self._visits.patients[rows])]
+
+    def shares(self) -> list[np.ndarray]:
+        """Each row's weight in its patient's mean, and in the value of the last visit."""
+        patients, order = self._visits.patients, self._visits.order
+        is_last = np.zeros(len(order))
+        is_last[order] = np.diff(patients[order], append=-1) != 0
+        return [1 / np.bincount(patients)[patients], is_last]
+
+    def is_clock(self, values: np.ndarray) -> bool:
+        """Like an age, it only counts the time. Its mean would tell how long a patient was followed."""
+        patients, times = self._visits.patients, np.where(np.isnan(values), np.nan, self._visits.times)
+        own, elapsed = (np.nan_to_num(each - cluster_means(patients, each)) for each in (values, times))
+        return bool(abs(own @ elapsed) > _CLOCK * np.linalg.norm(own) * np.linalg.norm(elapsed))
 
     def course(self, variable: Variable, values: np.ndarray, wanted: np.ndarray) -> CourseSampler | None:
         """For a number that is about continuous, and that enough patients have more than once."""

@@ -51,7 +51,7 @@ def preview(table: Table, formula: str, rows: np.ndarray) -> list[str]:
     """What these rows would hold."""
     formula = with_exact_names(table, formula)
     evaluation = _evaluation(table, formula, rows, strict=True)
-    return list(_spelled(evaluation.result(parse(formula).tree), evaluation.labels, "."))
+    return list(spelled(evaluation.result(parse(formula).tree), evaluation.labels, "."))
 
 
 def numbers_of(table: Table, formula: str, rows: np.ndarray) -> np.ndarray:
@@ -66,7 +66,7 @@ def sources_of(table: Table) -> dict[int, list[Column]]:
 def texts_from(column: Column, sources: list[Column]) -> np.ndarray:
     """What a computed column would hold beside these stand-ins for its sources."""
     evaluation = FormulaRun({source.name: source for source in sources}, np.arange(len(sources[0])), with_fills=False)
-    return _spelled(evaluation.result(parse(column.spec.formula).tree), evaluation.labels, column.spec.notation.decimal)
+    return spelled(evaluation.result(parse(column.spec.formula).tree), evaluation.labels, column.spec.notation.decimal)
 
 
 def with_current_names(before: Table, after: Table) -> Table:
@@ -164,7 +164,7 @@ def _changed(old: Column | None, new: Column, origin: np.ndarray | None) -> np.n
 def _computed(table: Table, column: Column, rows: np.ndarray) -> Column:
     tree, evaluation = parse(column.spec.formula).tree, _evaluation(table, column.spec.formula, rows)
     values = evaluation.result(tree)
-    strings = _spelled(values, evaluation.labels, column.spec.notation.decimal)
+    strings = spelled(values, evaluation.labels, column.spec.notation.decimal)
     estimated = np.isnan(replace(evaluation, with_fills=False, labels=[]).result(tree)) & ~np.isnan(values)
     read = list(evaluation.cells_read(tree))
 
@@ -195,7 +195,7 @@ def _fill_records(read: list[tuple[Column, np.ndarray]], rows: np.ndarray) -> np
     return records
 
 
-def _spelled(values: np.ndarray, labels: list[str], decimal: str) -> np.ndarray:
+def spelled(values: np.ndarray, labels: list[str], decimal: str) -> np.ndarray:
     def spell(value: float) -> str:
         if math.isnan(value):
             return ""

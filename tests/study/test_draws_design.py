@@ -191,7 +191,7 @@ def test_the_outcome_models_likelihood_is_the_regressions(rng):
         [(Factor(0),), (Factor(0), Factor(1))],
     )
     model, rows = OutcomeModel(response, terms, values, np.arange(len(a)), None, rng), np.arange(20)
-    for level, found in zip((-1, 1), model.log_likelihood(0, rows, np.repeat([[-1.0], [1]], 20, 1)), strict=True):
+    for level, found in zip((-1, 1), model.log_likelihood({0: np.repeat([[-1.0], [1]], 20, 1)}, rows), strict=True):
         chances = expit(level * (1 + 0.5 * b[rows]))
         assert np.exp(found) == pytest.approx(np.where(values[rows, 2], chances, 1 - chances), abs=0.03)
 

@@ -1,0 +1,140 @@
+"""Recorded columns that follow a calculator: in every draw, result and inputs agree to within their rounding."""
+
+from collections.abc import Mapping
+from dataclasses import replace
+
+import numpy as np
+
+from engine.arrays import known_of, slices
+from engine.clinical.findings.recognition import Calculation, find_calculations
+from engine.filling.common.limits import Limits
+from engine.imputation.computed import Computed
+from engine.table import Column, Role, State, Table
+
+_POINTS, _ZOOMS = 17, 4  # of the search for an input
+_PINNED = 0.25  # standard deviations; an input that cannot move so far follows from the result
+_MOST_SAMPLED = 2000  # rows
+
+
+class CalculatedVariable:
+    """Arrays of values are rows × variables. The result is variable `index`, and its drawn inputs are `sources`."""
+
+    def __init__(
+        self, table: Table, calculation: Calculation, places: Mapping[int, int], limits: Mapping[int, Limits]
+    ) -> None:
+        column, read = table.column(calculation.column_id), [table.column(s.column_id) for s in calculation.sources]
+        self._calculation, self._limits, self.index = calculation, limits, places[column.id]
+        self._gaps, self._is_exact = column.gaps, column.states == State.OBSERVED.value
+        self._recorded = calculation.inputs(read, np.arange(len(table)))
+        self._inputs = {places[c.id]: place for place, c in enumerate(read) if c.id in places}
+        self._open = {j: read[place].gaps for j, place in self._inputs.items()}
+        self._known = {j: known_of(read[place].values) for j, place in self._inputs.items()}
+        self._codes = {j: _codes(read[p], self._recorded[p]) for j, p in self._inputs.items() if j not in limits}
+        rows = np.flatnonzero(np.all([source.known for source in read], axis=0))
+        rows = rows[:: len(rows) // _MOST_SAMPLED + 1]
+        results, blur = calculation.results(read, rows)
+        self._blur = float(np.median(known_of(blur / np.abs(results).clip(1e-9))))
+
+        def influence(j: int) -> float:
+            inputs = [values[rows] for values in self._recorded]
+            inputs[self._inputs[j]] *= 1 + 0.1 * self._known[j].std() / (self._known[j].mean() or 1)
+            moves = known_of(np.abs(calculation.calculator(*inputs) * calculation.factor - results))
+            return moves.sum() / max(len(moves), 1)
+
+        # The input that moves the result most gives way to it first, since the others hardly go with the result.
+        self.sources = tuple(sorted(self._inputs, key=lambda j: 0 if j in self._codes else -influence(j)))
+
+    @property
+    def computed(self) -> Computed:
+        return Computed(self.index, self.sources, self._gaps, self._held_results)
+
+    def settle(self, values: np.ndarray) -> None:
+        """Fill the gaps that follow from known cells: the result, or its one missing input."""
+        self._calculate(values, np.flatnonzero(np.isnan(values[:, self.index]) & self._gaps))
+        lacking = np.isnan(values[:, self.sources])
+        for j, lacks in zip(self.sources, lacking.T, strict=True):
+            rows = np.flatnonzero(lacks & (lacking.sum(1) == 1) & self._open[j] & self._is_exact)
+            if len(rows) and j not in self._codes:
+                found = self._solved(values, rows, j, np.full(len(rows), np.median(self._known[j])))
+                reach = max(_PINNED * self._known[j].std(), self._limits[j].step) * np.array([[0], [-1], [1]])
+                agrees = self._agrees(values, rows, j, found + reach)
+                values[rows, j] = np.where(agrees[0] & ~agrees[1:].any(0), found, np.nan)
+
+    def reconcile(self, settled: np.ndarray, values: np.ndarray, keeps_result: bool) -> None:
+        """Move a drawn input to a recorded result, or with `keeps_result` to a drawn one; calculate the others."""
+        is_drawn = np.isnan(settled[:, self.index]) & ~np.isnan(values[:, self.index]) & self._gaps
+        is_open = {j: np.isnan(settled[:, j]) & self._open[j] & ~np.isnan(values[:, j]) for j in self.sources}
+        rows = np.flatnonzero((self._is_exact | (is_drawn & keeps_result)) & np.any([*is_open.values()], axis=0))
+        rows = self._move_amounts(values, rows, is_open)
+        for j, (levels, _) in self._codes.items():  # no amount will do with the drawn sex
+            for level in levels:
+                tried = rows[is_open[j][rows]]
+                drawn, values[tried, j] = values[tried, j], level
+                failed = np.isin(tried, self._move_amounts(values, tried, is_open))
+                values[tried[failed], j] = drawn[failed]
+                rows = np.setdiff1d(rows, tried[~failed])
+        self._calculate(values, np.flatnonzero(is_drawn))
+
+    def _move_amounts(self, values: np.ndarray, rows: np.ndarray, is_open: Mapping[int, np.ndarray]) -> np.ndarray:
+        """In each row that disagrees, the first open amount that can mend it. Gives the rows that still do."""
+        for j in (j for j in self.sources if j not in self._codes):
+            rows = rows[~self._agrees(values, rows, j, values[None, rows, j])[0]]
+            some = rows[is_open[j][rows]]
+            found = self._solved(values, some, j, values[some, j])
+            mends = self._agrees(values, some, j, found[None])[0]
+            values[some[mends], j] = found[mends]
+            rows = np.setdiff1d(rows, some[mends])
+        return rows
+
+    def _calculate(self, values: np.ndarray, rows: np.ndarray) -> None:
+        """Where the calculator has no result, as for a child's eGFR, the cell stays as it is."""
+        results = self._held_results([values[rows, j] for j in self.sources], rows)
+        values[rows, self.index] = np.where(np.isnan(results), values[rows, self.index], results)
+
+    def _held_results(self, sources: list[np.ndarray], rows: np.ndarray) -> np.ndarray:
+        return self._limits[self.index].hold(self._results(sources, rows))
+
+    def _results(self, sources: list[np.ndarray], rows: np.ndarray) -> np.ndarray:
+        inputs = [values[rows] for values in self._recorded]
+        for j, values in zip(self.sources, sources, strict=True):
+            place = self._inputs[j]
+            factor = self._calculation.sources[place].factor
+            numbers = np.interp(values, *self._codes[j]) if j in self._codes else values * factor
+            inputs[place] = np.where(self._open[j][rows], numbers, inputs[place])
+        return self._calculation.calculator(*np.broadcast_arrays(*inputs)) * self._calculation.factor
+
+    def _misses(self, values: np.ndarray, rows: np.ndarray, source: int, candidates: np.ndarray) -> np.ndarray:
+        """How far from the result each candidate for one source would lead. Shapes: candidates × rows."""
+        results = self._results([candidates if j == source else values[rows, j] for j in self.sources], rows)
+        return np.nan_to_num(np.abs(results - values[rows, self.index]), nan=np.inf)
+
+    def _agrees(self, values: np.ndarray, rows: np.ndarray, source: int, candidates: np.ndarray) -> np.ndarray:
+        allowed = self._limits[self.index].step / 2 + self._blur * np.abs(values[rows, self.index])
+        return self._misses(values, rows, source, candidates) <= allowed
+
+    def _solved(self, values: np.ndarray, rows: np.ndarray, source: int, near: np.ndarray) -> np.ndarray:
+        """The amount that comes closest to the result, by ever finer grids; of equals, the nearest."""
+        found, known = np.empty(len(rows)), self._known[source]
+        for part in slices(len(rows), 2048):
+            some = rows[part]
+            low, high = np.full(len(some), known.min() / 2), np.full(len(some), known.max() * 2)
+            for _ in range(_ZOOMS):
+                grid = np.linspace(low, high, _POINTS)
+                misses = self._misses(values, some, source, grid) + 1e-9 * np.abs(grid - near[part])
+                best, step = grid[misses.argmin(0), np.arange(len(some))], grid[1] - grid[0]
+                low, high = best - step, best + step
+            found[part] = self._limits[source].hold(best)
+        return found
+
+
+def calculated_variables(table: Table, columns: list[Column], limits: Mapping[int, Limits]) -> list[CalculatedVariable]:
+    """Among the drawn `columns`, which are the variables."""
+    usable = replace(table, columns=tuple(c for c in table.columns if c.spec.role in (Role.FINDING, Role.DATE)))
+    places = {column.id: j for j, column in enumerate(columns)}
+    return [CalculatedVariable(table, each, places, limits) for each in find_calculations(usable, columns).values()]
+
+
+def _codes(column: Column, inputs: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """A category's values, and what each is to the calculator."""
+    levels, first = np.unique(column.values[column.known], return_index=True)
+    return levels, inputs[column.known][first]
