@@ -26,9 +26,10 @@ def print_changes(disclosure: Disclosure) -> None:
     for column in disclosure.source.columns:
         if column.spec.role.is_studied and column.id not in chosen and (change := disclosure.change(column.id)):
             if held := disclosure.held(column.id):
-                aliases = ", ".join(f"“{word}” is “{alias}”" for word, alias in held.items())
+                aliases = ", ".join(f"“{word}” ({alias})" for word, alias in held.items())
                 print(
-                    f"In “{column.name}”, {aliases}. Give the words that name nobody after --harmless.", file=sys.stderr
+                    f"Held back in “{column.name}”: {aliases}. Give the words that name nobody after --harmless.",
+                    file=sys.stderr,
                 )
             what, stream = ("changed", sys.stdout) if disclosure.leaves(column.id) else ("left out", sys.stderr)
             print(f"“{column.name}” is {what}. {change}. Name it after --keep to have it as recorded.", file=stream)

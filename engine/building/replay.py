@@ -38,17 +38,17 @@ from engine.words import counted, listed
 
 _JOINS = StepKind.JOIN, StepKind.JOIN_VISITS
 _DONE = {
-    StepKind.WIDE: "one row for each patient",
-    StepKind.LONG: "one row for each visit",
-    StepKind.PIVOT: "a column for each test",
-    StepKind.MERGE: "duplicates merged",
-    StepKind.JOIN: "the columns of “{source}”",
-    StepKind.JOIN_VISITS: "the visits of “{source}”",
-    StepKind.APPEND: "the rows of “{source}”",
-    StepKind.RECODE: "the values of “{column}” renamed",
-    StepKind.CONVERT: "“{column}” converted",
-    StepKind.DROP_UNITS: "the units taken out of “{column}”",
-    StepKind.SPLIT_UNITS: "“{column}” split by unit",
+    StepKind.WIDE: "made one row for each patient",
+    StepKind.LONG: "made one row for each visit",
+    StepKind.PIVOT: "made a column for each test",
+    StepKind.MERGE: "merged duplicates",
+    StepKind.JOIN: "added the columns of “{source}”",
+    StepKind.JOIN_VISITS: "joined “{source}”",
+    StepKind.APPEND: "added the rows of “{source}”",
+    StepKind.RECODE: "renamed the values of “{column}”",
+    StepKind.CONVERT: "converted “{column}”",
+    StepKind.DROP_UNITS: "took the units out of “{column}”",
+    StepKind.SPLIT_UNITS: "split “{column}” by unit",
 }
 
 
@@ -73,8 +73,11 @@ def shaped_export(
     past = Past(project)
     replay = _Replay(past, reading, sheet, False, progress)
     corrected = _Replay(past, reading, sheet, True, progress).export.table if replay.export.is_contradicted else None
+    # That the workbook has further sheets is no news once all of them are taken.
+    taken = [f"“{name}”" for name in replay.used] if replay.used >= set(reading.further_sheets) else []
+    notes = [note for note in reading.table.notes if not any(name in note for name in taken)]
     shaped = ShapedExport(
-        replace(replay.export.table, notes=(*replay.notes, *reading.table.notes)),
+        replace(replay.export.table, notes=(*replay.notes, *notes)),
         {theirs: ours for ours, theirs in replay.export.ids.items()},
         corrected,
         frozenset(replay.converted),
@@ -104,10 +107,10 @@ class _Replay:
                     export.table = after
                     done.append(words)
             except LacunaError as error:
-                self.doubts.append(f"Your table has {words}, which cannot be done with the export. {error}")
+                self.doubts.append(f"You {words}, which cannot be done with the export. {error}")
         export.finish()
         if done:
-            self.notes.insert(0, f"Done again, as in your table: {listed(list(dict.fromkeys(done)), 8)}.")
+            self.notes.insert(0, f"As you did with your table, Lacuna {listed(list(dict.fromkeys(done)), 8)}.")
         if export.left_out:
             self.notes.append(f"Left out, as you had deleted them before: {counted(export.left_out, 'row')}.")
         if export.loses_corrections:

@@ -15,6 +15,7 @@ from engine.clinical.design.outcomes import signs
 from engine.progress import SILENT, Progress
 from engine.table import Column, Scale, Table
 from engine.table.edits import set_cells
+from engine.table.steps import StepKind, with_step
 
 # A copy of the diagnosis with one slip in twenty must reach this in a small table too.
 _AGREEMENT_OF_LEVELS = 0.92
@@ -103,10 +104,11 @@ def find_combined_labels(table: Table) -> dict[str, str]:
 
 def relabel(table: Table, column_id: int, new_labels: dict[str, str]) -> Table:
     """The edit that rewrites each of these labels as another."""
-    column = table.column(column_id)
+    before, column = table, table.column(column_id)
     for label, new in new_labels.items():
         table = set_cells(table, column_id, rows_labelled(column, [label]), [new])
-    return table
+    is_recoded = table is not before and all(new_labels.values())
+    return with_step(before, table, StepKind.RECODE, [column_id], names=new_labels) if is_recoded else table
 
 
 def rows_labelled(column: Column, labels: list[str]) -> np.ndarray:

@@ -66,7 +66,9 @@ class AidDialog(Dialog):
             for key, (_, example) in _FIELDS.items()
         }
         self.summary, self.problem = label("Looking for what could identify a patient…"), label(kind="warning")
-        self.columns = DisclosureList("Figures about five patients or more", "Figures, and its words as recorded")
+        self.columns = DisclosureList(
+            "Figures about five patients or more", "Figures, and its words as recorded", "Nothing"
+        )
         self.card, self.outcome = AidCard(), label()
         self.save_button = button("Save aid…", self._save, kind="primary")
         self.save_button.setDefault(True)

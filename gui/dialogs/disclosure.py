@@ -21,10 +21,13 @@ class DisclosureList(QTreeWidget):
 
     chosen = Signal()
 
-    def __init__(self, unchanged: str = "Everything", ticked: str = "Everything as recorded") -> None:
-        """The texts say what others get of a column that needs no change, and of one that is ticked."""
+    def __init__(
+        self, unchanged: str = "Everything", ticked: str = "Everything as recorded", held: str = "“{}”"
+    ) -> None:
+        """The texts say what others get of a column that needs no change, of one that is ticked, and of a word
+        that is held back."""
         super().__init__()
-        self._unchanged, self._ticked = unchanged, ticked
+        self._unchanged, self._ticked, self._held = unchanged, ticked, held
         named(self, "Columns that others will see")
         self.setHeaderLabels(["Include", "What others get", "As recorded"])
         self.setStyleSheet("QTreeView::item { padding: 3px; }")
@@ -93,9 +96,10 @@ class DisclosureList(QTreeWidget):
                     _say(item, f"{self._ticked}, because you ticked it")
                 else:
                     _say(item, default.change(key) or self._unchanged)
+            held = {key: self.disclosure.held(key) for key in self._items}
             for (key, word), item in self.words.items():
-                alias = self.disclosure.held(key).get(word)
-                shown = f"“{alias}”, until you tick that it names nobody" if alias else "This word"
+                alias = held[key].get(word)
+                shown = f"{self._held.format(alias)}, until you tick that it names nobody" if alias else "This word"
                 _say(item, "Nothing" if key in left_out else shown)
         self.chosen.emit()
 

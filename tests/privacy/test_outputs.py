@@ -279,7 +279,7 @@ def test_a_word_leaves_once_it_is_ticked_and_is_then_remembered(workspace, show,
 def test_the_commands_let_only_stated_words_leave(lacuna, tmp_path):
     write_table(clinic(), source := tmp_path / "in.csv")
     status, _, said = lacuna("share", source, "-o", out := tmp_path / "out.csv", "--harmless", "crohn")
-    assert status == 0 and "“adeyemi” is “Category 2”" in said
+    assert status == 0 and "“adeyemi” (Category 2)" in said
     assert "Crohn" in out.read_text() and "adeyemi" not in out.read_text()
     (stated := tmp_path / "columns.json").write_text('{"Diagnosis": {"harmless": ["Crohn"]}}')
     status, _, said = lacuna("aid", source, "-o", aid := tmp_path / "x.lacuna-aid", "--columns", stated)
@@ -349,3 +349,13 @@ def test_a_saved_picture_of_a_model_pools_rare_levels(workspace, show, tmp_path)
     plot.save(path)
     drawn = path.read_text(encoding="utf-8")
     assert (drawn.count("other"), drawn.count("Category 2"), drawn.count("adeyemi")) == (2, 3, 0)
+
+
+def test_one_tick_takes_all_the_words_of_a_column(workspace, show, settle, qtbot):
+    show(table_of({"Diagnosis": ["Crohn", "Whipple", "Behcet"] * 5, "Family history": ["crohn", "none", "none"] * 5}))
+    dialog = WordsDialog(workspace)
+    settle()
+    dialog.columns.setCurrentItem(dialog.columns.words[0, "Crohn"].parent(), INCLUDED)
+    qtbot.keyClick(dialog.columns, Qt.Key.Key_Space)
+    qtbot.mouseClick(dialog.save, Qt.MouseButton.LeftButton)
+    assert disclose(workspace.table).harmless == {"crohn", "whipple", "behcet"}

@@ -13,6 +13,7 @@ from engine.building.split import split
 from engine.building.visit_names import find_repeated
 from engine.building.wide import to_patients
 from engine.clinical.design.inference import with_inferred_design
+from engine.clinical.diagnoses import relabel
 from engine.clinical.units.converting import convert_column, unify_column
 from engine.clinical.units.pivot import pivot
 from engine.clinical.units.result_lists import find_result_list
@@ -135,13 +136,18 @@ def split_and_whole_deleted(user):
     user.history.apply("Delete", lambda table: edits.delete_columns(table, [table.named("Size").id]))
 
 
+def relabelled(user):
+    user.edit("Size", relabel, {"10x5": "11x5"})
+
+
 def joined_by_first_result(user):
     user.join(several=Several.FIRST)
     user.edit("Pain", edits.change_spec, name="First pain")
 
 
 @pytest.mark.parametrize(
-    "steps", [renamed_converted_joined, widened_after_corrections, split_and_whole_deleted, joined_by_first_result]
+    "steps",
+    [renamed_converted_joined, widened_after_corrections, split_and_whole_deleted, relabelled, joined_by_first_result],
 )
 def test_two_months_give_what_the_same_steps_would_build(recorded, plan, steps, tmp_path):
     user = Clinician(recorded, ward(30, 2))

@@ -161,7 +161,7 @@ class Disclosure:
         other, emptied = new.count(OTHER), new.count("")
         held = len(self.choosing(Choices(words=self.harmless)).held(column_id))
         parts = {
-            f"Numbers stand in for {counted(held, 'unknown word')}": held,
+            f"{counted(held, 'unknown word')} held back": held,
             f"“{OTHER}” replaces a rare value or remark in {counted(other, 'cell')}": other,
             f"Ages over 89 are grouped in {counted(len(new) - other - emptied, 'cell')}": len(new) - other - emptied,
             f"The reason for {counted(emptied, 'gap')} is removed": emptied,
