@@ -1,14 +1,17 @@
 """lacuna aid"""
 
 from argparse import ArgumentParser, Namespace
+from dataclasses import replace
 from pathlib import Path
 
 from cli.common import add_table_options, load_table, print_assumptions, refuse_overwriting, terminal_progress
-from cli.disclosure import add_disclosure_options, choices_of, print_changes
+from cli.disclosure import add_disclosure_options, choices_of, print_changes, with_words_listed
 from engine.clinical.disclosure import disclose
 from engine.diagnosis.aid import Card
 from engine.diagnosis.aid.file import write_aid
 from engine.diagnosis.aid.making import left_out_note, make_aid
+from engine.diagnosis.aid.words import needed_words
+from engine.diagnosis.cases import past_cases
 from engine.errors import LacunaError
 
 
@@ -30,6 +33,9 @@ def run(args: Namespace) -> None:
         raise LacunaError("Name the column that holds the diagnosis with --diagnosis.")
     with terminal_progress() as progress:
         disclosure = disclose(table, progress.part(0, 0.1)).choosing(choices_of(table, args))
+        needed = sorted(needed_words(past_cases(table), disclosure)) if disclosure.words_note() else []
+        words = with_words_listed(disclosure.harmless, needed, "as the aid needs them (or see --leave-out)")
+        disclosure = disclosure.choosing(replace(disclosure.choices, words=words))
         aid = make_aid(disclosure, Card(args.title, args.source, args.period, args.population), progress.part(0.1, 1))
         write_aid(aid, args.output)
     print(*(f"{heading}: {text}" for heading, text in aid.card.rows()), sep="\n")

@@ -2,8 +2,10 @@
 
 import sys
 from argparse import ArgumentParser, Namespace
+from collections.abc import Iterable
 
 from engine.clinical.disclosure import Choices, Disclosure, HarmlessWords
+from engine.clinical.disclosure.columns import judge
 from engine.table import Table
 from engine.table.parsing import key_of
 
@@ -17,7 +19,23 @@ def add_disclosure_options(parser: ArgumentParser) -> None:
 
 def choices_of(table: Table, args: Namespace) -> Choices:
     kept, left_out = (frozenset(table.named(name).id for name in names) for names in (args.keep, args.leave_out))
-    return Choices(kept, left_out, HarmlessWords.of(table).words.union(map(key_of, args.harmless)))
+    words = HarmlessWords.of(table).words.union(map(key_of, args.harmless))
+    if (
+        (diagnosis := table.diagnosis)
+        and (getattr(args, "diagnosis", None) or args.columns)
+        and diagnosis.spec.role_stated
+    ):
+        unknown = judge(diagnosis, table.patients(), ()).unknown
+        words = with_words_listed(words, unknown, "as you named their column as the diagnosis")
+    return Choices(kept, left_out, words)
+
+
+def with_words_listed(harmless: frozenset[str], words: Iterable[str], reason: str) -> frozenset[str]:
+    """For words that leave although the user did not give each one."""
+    if new := [word for word in words if key_of(word) not in harmless]:
+        quoted = ", ".join(f"“{word}”" for word in new)
+        print(f"These unknown words leave, {reason}. Check that they name nobody: {quoted}.", file=sys.stderr)
+    return harmless.union(map(key_of, new))
 
 
 def print_changes(disclosure: Disclosure) -> None:

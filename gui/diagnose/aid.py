@@ -4,14 +4,16 @@ from functools import partial
 
 from PySide6.QtWidgets import QFormLayout, QLineEdit, QWidget
 
-from engine.clinical.disclosure import Disclosure, disclose
+from engine.clinical.disclosure import Choices, Disclosure, disclose
 from engine.diagnosis.aid import Card
 from engine.diagnosis.aid.file import write_aid
 from engine.diagnosis.aid.making import left_out_note, make_aid
+from engine.diagnosis.aid.words import needed_words
 from engine.diagnosis.cases import past_cases
 from engine.files.aid_signature import AID_SUFFIX
 from engine.progress import Progress
 from engine.table import Table
+from engine.table.parsing import key_of
 from gui.about.editors import with_outcomes_confirmed
 from gui.dialogs import Dialog
 from gui.dialogs.disclosure import DisclosureList
@@ -98,8 +100,8 @@ class AidDialog(Dialog):
         self.summary.setText(
             f"It learns from {included} of {len(self._used)} columns. A diagnosis with fewer than five patients "
             "is named only if its name is in plain words, or if you tick its column under As recorded."
-            + " Tick each word that names nobody: an aid knows no others."
-            * any(map(disclosure.held, self._used))
+            + " Check the words listed below: those that are ticked leave, so they must name nobody."
+            * any(key in self._used for key, _ in self.columns.words)
         )
 
     def _save(self) -> None:
@@ -141,7 +143,9 @@ class AidDialog(Dialog):
 
 
 def _judged(table: Table, progress: Progress) -> tuple[Disclosure, set[int]]:
-    """With the ids of the columns that an aid could hold."""
+    """With the ids of the columns that an aid could hold. The words that it needs are ticked."""
     cases = past_cases(table, progress=progress.part(0, 0.5))
     columns = (cases.diagnosis, *cases.findings, *dict(cases.constant))
-    return disclose(table, progress.part(0.5, 1)), {column.id for column in columns}
+    disclosure = disclose(table, progress.part(0.5, 1))
+    words = disclosure.harmless.union(needed_words(cases, disclosure), map(key_of, disclosure.held(cases.diagnosis.id)))
+    return disclosure.choosing(Choices(words=words)), {column.id for column in columns}

@@ -47,7 +47,7 @@ class DisclosureList(QTreeWidget):
         self.disclosure, self._default = disclosure, disclosure.choosing(Choices(words=disclosure.harmless))
         bare = disclosure.choosing(Choices(words=frozenset()))
         changes = {column.id: bare.change(column.id) for column in disclosure.source.columns}
-        order = sorted(changes, key=lambda key: (not self._default.held(key), bare.leaves(key), not changes[key]))
+        order = sorted(changes, key=lambda key: (not bare.held(key), bare.leaves(key), not changes[key]))
         with QSignalBlocker(self):
             for column in map(disclosure.source.column, order):
                 self._items[column.id] = item = QTreeWidgetItem(self, [column.name])
@@ -72,14 +72,15 @@ class DisclosureList(QTreeWidget):
         return self._items[column_id]
 
     def remember_words(self, workspace: Workspace) -> None:
-        """A word that names nobody is asked about once."""
-        if self.disclosure and self.disclosure.harmless != HarmlessWords.of(workspace.table).words:
-            workspace.edit(_WORDS_TITLE, HarmlessWords(self.disclosure.harmless).stored_in)
+        """A word is asked about once. One that was ticked from the start holds for this output only."""
+        stored = HarmlessWords.of(workspace.table).words
+        if self.disclosure and (words := self.disclosure.harmless - (self._default.harmless - stored)) != stored:
+            workspace.edit(_WORDS_TITLE, HarmlessWords(words).stored_in)
 
     def _take_ticks(self, changed: QTreeWidgetItem | None = None) -> None:
         with QSignalBlocker(self):
-            for key in [key_of(word) for (_, word), item in self.words.items() if item is changed]:
-                for twin in (item for (_, word), item in self.words.items() if key_of(word) == key):
+            for same in [key_of(word) for (_, word), item in self.words.items() if item is changed]:
+                for twin in (item for (_, word), item in self.words.items() if key_of(word) == same):
                     twin.setCheckState(INCLUDED, changed.checkState(INCLUDED))  # type: ignore[union-attr]
             ticks = {key_of(word): _is_ticked(item) for (_, word), item in self.words.items()}
             words = frozenset(key for key in {*self._default.harmless, *ticks} if ticks.get(key, True))

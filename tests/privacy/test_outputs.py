@@ -2,6 +2,7 @@
 
 import re
 import zipfile
+import zlib
 from contextlib import nullcontext, suppress
 from dataclasses import replace
 
@@ -359,3 +360,15 @@ def test_one_tick_takes_all_the_words_of_a_column(workspace, show, settle, qtbot
     qtbot.keyClick(dialog.columns, Qt.Key.Key_Space)
     qtbot.mouseClick(dialog.save, Qt.MouseButton.LeftButton)
     assert disclose(workspace.table).harmless == {"crohn", "whipple", "behcet"}
+
+
+def test_an_aid_gets_the_stated_diagnoses_and_the_words_that_it_needs(lacuna, tmp_path):
+    columns = {"dx": ["Crohn", "coeliac"], "Stool": ["mucoid", "pale"], "v7": ["adeyemi", "brzezina"]}
+    cells = {name: levels * 12 for name, levels in columns.items()} | {"v8": ["okonkwo", "okonkwo", "mild", "mild"] * 6}
+    for name, rows in (("Stool", (0, 1, 2, 3)), ("v7", (4, 5, 6, 7))):  # so that neither gives the diagnosis away
+        cells[name] = [cells[name][row ^ (row in rows)] for row in range(24)]
+    write_table(table_of(cells), source := tmp_path / "in.csv")
+    status, _, said = lacuna("aid", source, "--diagnosis", "dx", "-o", aid := tmp_path / "x.lacuna-aid")
+    held = zlib.decompress(aid.read_bytes().partition(b"\n")[2]).decode("latin-1")
+    assert status == 0 and all(word in held and f"“{word}”" in said for word in ("Crohn", "coeliac", "mucoid"))
+    assert found_in(held, ["adeyemi", "brzezina", "okonkwo"]) == []

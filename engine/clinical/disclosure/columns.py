@@ -106,6 +106,17 @@ def concern_of_part(part: Part, whole: ColumnVerdict, patients: np.ndarray, name
     return None if len(np.unique(patients[has_it[column.codes]])) >= FEWEST_PATIENTS else Concern.RARE
 
 
+def has_shape_of_names(column: Column) -> bool:
+    """Whether its levels are all bare unknown words, capitalised or of five letters, under no clinical heading."""
+
+    def is_like_name(level: str) -> bool:
+        words = words_of(level)
+        is_bare = bool(re.fullmatch(r"[^\W\d_]+(?:[ '’][^\W\d_]+)?", level)) and not any(map(is_plain, words))
+        return (is_bare and (len(level) >= 5 or level.istitle())) or key_of(level) in PLAIN_SURNAMES | FILLERS
+
+    return not is_clinical_kind(column) and all(map(is_like_name, column.levels))
+
+
 def used_codes(column: Column) -> np.ndarray:
     return np.flatnonzero(np.bincount(column.codes))
 

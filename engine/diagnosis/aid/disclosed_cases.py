@@ -76,7 +76,7 @@ def _diagnoses(cases: PastCases, disclosure: Disclosure) -> tuple[Column, np.nda
     if held := [f"“{word}”" for word in disclosure.held(column.id)]:
         raise LacunaError(
             f"An aid must name its diagnoses, but Lacuna cannot tell {listed(held, 40)} from the names of people. "
-            "Tick each that names nobody (--harmless), or correct it in the table."
+            "Tick each that names nobody (or state the column with --diagnosis), or correct it in the table."
         )
     names = [
         name if disclosure.shows(column.id, name) or wording_of(name, disclosure.names) == Wording.PLAIN else OTHER
