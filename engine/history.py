@@ -171,6 +171,8 @@ def _with_stale_fills(before: Table, after: Table) -> Table:
 
 def _bytes_kept(change: TableChange) -> int:
     """Roughly what remembering `before` costs: the arrays that `after` does not share."""
+    if change.before.columns is change.after.columns:  # as after each answer of a work-up
+        return 0
     shared = {id(array) for array in _own_arrays(change.after, change.before)}
     return sum(array.nbytes for array in _own_arrays(change.before, change.after) if id(array) not in shared)
 

@@ -11,7 +11,7 @@ from engine.diagnosis.experts.boosting import Boosting
 from engine.diagnosis.experts.forest import Forest
 from engine.diagnosis.experts.logistic import LogisticExpert
 from engine.diagnosis.experts.neighbours import KernelVote
-from engine.diagnosis.training import TrainingCases, distinct_values, encoder_of, masked, softmax
+from engine.diagnosis.training import TrainingCases, distinct_values, encoder_of, known_somewhere, masked, softmax
 from engine.modelling import Dataset, Encoder
 from engine.progress import SILENT, Progress
 
@@ -58,10 +58,11 @@ class Ensemble:
     def usable(self, values: np.ndarray) -> np.ndarray:
         """The values without those that no case can speak of: a name never seen, a finding that never varied."""
         values = values.copy()
-        for column, distinct, variable in zip(values.T, self.distinct, self.encoder.variables, strict=True):
+        for finding in known_somewhere(values):
+            column, distinct = values[:, finding], self.distinct[finding]
             if len(distinct) < 2:
                 column[:] = np.nan
-            elif variable.is_nominal:
+            elif self.encoder.variables[finding].is_nominal:
                 column[distinct[np.searchsorted(distinct[:-1], column)] != column] = np.nan
         return values
 

@@ -45,7 +45,8 @@ class CaseLibrary:
     def agreements(self, values: np.ndarray, cases: np.ndarray) -> np.ndarray:
         """In how many findings each of these cases has the patient's level, or a number close to the patient's."""
         others, encoder = self._cases.values[cases], self._ensemble.encoder
-        close = np.abs(encoder(others) - encoder(values[None])) < _CLOSE
+        coded = encoder(np.vstack([values, np.where(np.isnan(values), np.nan, others)]))
+        close = np.abs(coded[1:] - coded[0]) < _CLOSE
         alike = close[:, [block.start for block in encoder.blocks.values()]]
         return np.where([variable.is_number for variable in encoder.variables], alike, others == values).sum(1)
 

@@ -6,7 +6,7 @@ from typing import Self
 import numpy as np
 
 from engine.arrays import known_of
-from engine.diagnosis.training import distinct_values, histogram, midpoints
+from engine.diagnosis.training import distinct_values, histogram, known_somewhere, midpoints
 from engine.modelling import Dataset, Encoder, Transform
 from engine.progress import SILENT, Progress
 
@@ -62,12 +62,12 @@ class Profiles:
 
         Shape: patients × findings to patients × diagnoses × findings.
         """
-        scores = np.full(values.shape, np.nan)
-        for finding, transform in self.transforms.items():
-            scores[:, finding] = transform.forward(values[:, finding])
+        scores, given = np.full(values.shape, np.nan), set(known_somewhere(values))
+        for finding in given & self.transforms.keys():
+            scores[:, finding] = self.transforms[finding].forward(values[:, finding])
         degrees = np.minimum(self.counts + _POOLED_CASES, _DEGREES_OF_FREEDOM)
         surprises = (degrees + 1) / 2 * np.log1p((scores[:, None] - self.means) ** 2 / (degrees * self.variances))
-        for finding in self.tables.keys() - self.transforms.keys():
+        for finding in (given & self.tables.keys()) - self.transforms.keys():
             distinct, counts = self.tables[finding]
             smoothed, known = counts + _PSEUDOCOUNT * counts.sum(0) / counts.sum(), ~np.isnan(values[:, finding])
             places = np.searchsorted(midpoints(distinct), values[known, finding])

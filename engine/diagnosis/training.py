@@ -74,6 +74,11 @@ def distinct_values(cases: Dataset) -> list[np.ndarray]:
     return [np.unique(known_of(values)) for values in cases.values.T]
 
 
+def known_somewhere(values: np.ndarray) -> list[int]:
+    """The findings that any of these patients has. A new patient has few of a wide table's."""
+    return np.flatnonzero(~np.isnan(values).all(0)).tolist()
+
+
 def masked(values: np.ndarray, kept: float, rng: np.random.Generator) -> np.ndarray:
     """A copy in which each finding stays known with this chance."""
     return np.where(rng.random(values.shape) < kept, values, np.nan)

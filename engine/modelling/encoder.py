@@ -108,7 +108,9 @@ class Encoder:
 
     def __call__(self, values: np.ndarray, dtype: type = np.float64) -> np.ndarray:
         """Cases × variables to cases × terms; unknown stays NaN."""
-        coded: np.ndarray = np.empty((len(values), len(self.owners)), dtype)
+        coded: np.ndarray = np.full((len(values), len(self.owners)), np.nan, dtype)
+        is_empty = np.isnan(values).all(0).tolist()  # as most of a new patient's findings are
         for place, coder in self.coders.items():
-            coded[:, self.blocks[place]] = coder.forward(values[:, place, None])
+            if not is_empty[place]:
+                coded[:, self.blocks[place]] = coder.forward(values[:, place, None])
         return coded

@@ -1,8 +1,8 @@
 """Rising maps from a variable's values to standardised numbers, and back."""
 
+import math
 from dataclasses import dataclass, replace
 from enum import Enum, auto
-from statistics import NormalDist
 
 import numpy as np
 
@@ -12,7 +12,7 @@ _VERY_SKEWED = 1.5
 _QUANTILES = np.array([0, 0.01, 0.05, 0.15, 0.3, 0.5, 0.7, 0.85, 0.95, 0.99, 1])
 _BLENDED_REACH = 4  # standard deviations
 _SCORES = np.linspace(-5, 5, 401)
-_SHARES = np.array([NormalDist().cdf(score) for score in _SCORES])
+_SHARES = np.array([math.erfc(-score / math.sqrt(2)) / 2 for score in _SCORES.tolist()])
 
 
 class Scaling(Enum):
@@ -65,7 +65,7 @@ class Transform:
 
     def forward(self, values: np.ndarray) -> np.ndarray:
         """Beyond its knots a value counts as the extreme."""
-        return np.clip((self._bent(values) - self.centre) / self.spread, -self.farthest, self.farthest)
+        return np.minimum(np.maximum((self._bent(values) - self.centre) / self.spread, -self.farthest), self.farthest)
 
     def back(self, numbers: np.ndarray) -> np.ndarray:
         values = numbers.astype(float) * self.spread + self.centre
@@ -90,10 +90,15 @@ class Transform:
     def _bent(self, values: np.ndarray) -> np.ndarray:
         if self.offset is not None:
             return np.log(np.maximum(values + self.offset, self.least))
-        return values if self.knots is None else np.where(np.isnan(values), np.nan, np.interp(values, *self.knots))
+        if self.knots is None:
+            return values
+        bent = np.interp(values, self.knots[0], self.knots[1])
+        return bent if self.knots.shape[1] > 1 else np.where(np.isnan(values), np.nan, bent)
 
 
 def _quantile_knots(ordered: np.ndarray) -> np.ndarray:
+    from statistics import NormalDist
+
     scaled = (ordered - ordered.mean()) / (np.ptp(ordered) or 1)  # the squares of huge values would overflow
     if not is_skewed(scaled, _VERY_SKEWED):
         return np.array([ordered, _standardised(scaled)])[:, [0, -1]]

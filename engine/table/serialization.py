@@ -28,9 +28,9 @@ def as_plain(value: Any) -> Any:
 
 def from_json(annotation: Any, value: Any) -> Any:
     """The inverse of `to_json`. A field that `value` lacks takes its default, and an unknown one is passed over."""
+    if value is None or annotation in (int, float, str, bool):
+        return value
     origin, arguments = get_origin(annotation), get_args(annotation)
-    if value is None:
-        return None
     if origin is UnionType and arguments[1:] == (NoneType,):
         return from_json(arguments[0], value)
     if origin in (dict, Mapping):

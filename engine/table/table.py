@@ -116,6 +116,8 @@ class Table:
         empty = np.ones(len(self), bool)
         for column in self.columns:
             empty &= column.states == State.GAP.value
+            if not empty.any():
+                break
         return empty
 
     def rows_of(self, row_ids: np.ndarray) -> np.ndarray:

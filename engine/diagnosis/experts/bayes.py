@@ -6,7 +6,7 @@ from typing import Self
 import numpy as np
 
 from engine.arrays import known_of
-from engine.diagnosis.training import TrainingCases, histogram, midpoints
+from engine.diagnosis.training import TrainingCases, histogram, known_somewhere, midpoints
 from engine.modelling.transform import normal_scores
 
 _FEW_VALUES = 6  # up to here each value is counted by itself
@@ -49,7 +49,8 @@ class NaiveBayes:
 
     def scores(self, values: np.ndarray, coded: np.ndarray) -> np.ndarray:
         scores = np.tile(self.start, (len(values), 1))
-        for column, (edges, log_chances) in zip(values.T, self.tables, strict=True):
-            known = ~np.isnan(column)
-            scores[known] += log_chances[np.searchsorted(edges, column[known])]
+        known = ~np.isnan(values)
+        for finding in known_somewhere(values):
+            edges, log_chances = self.tables[finding]
+            scores += log_chances.take(edges.searchsorted(values[:, finding]), 0) * known[:, finding, None]
         return scores
