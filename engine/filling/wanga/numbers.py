@@ -116,15 +116,16 @@ class Lines(_Numbers):
 
     def _moments(self, queries: np.ndarray, subtable: Subtable) -> np.ndarray:
         """The same in fewer passes over all pairs of rows: a skipped pair has an endless run, and so no slope."""
-        x, y = subtable.cells(self.x), self.y[subtable.rows][:, None, :] - self.centre
-        reach, known = subtable.asked(queries) - x, ~np.isnan(x)
-        slopes = np.where(known, x, np.inf) - np.moveaxis(np.where(known, x, -np.inf), 2, 0)[..., None]
+        x = np.moveaxis(subtable.cells(self.x), 2, 0).copy()  # rows first, so that numpy's inner loops are long
+        y, known = (self.y[subtable.rows] - self.centre).T[..., None], ~np.isnan(x)
+        slopes = np.where(known, x, np.inf) - np.where(known, x, -np.inf)[:, None]
         ties = slopes == 0
-        slopes[ties] = np.inf
-        np.divide(y - np.moveaxis(y, 2, 0)[..., None], slopes, out=slopes)
-        count, given = known.sum(2, keepdims=True) - ties.sum(0, np.int16), ~np.isnan(reach)
-        rise, squares = reach * slopes.sum(0), reach**2 * np.einsum("tgqs,tgqs->gqs", slopes, slopes)
-        return np.where(given, [count, count * y + rise, count * y**2 + 2 * y * rise + squares], 0)
+        np.putmask(slopes, ties, np.inf)
+        np.divide(y - y[:, None], slopes, out=slopes)
+        reach, count = subtable.asked(queries)[..., 0] - x, count_true(known) - count_true(ties)
+        rise, squares = reach * slopes.sum(0), reach**2 * np.einsum("tsgq,tsgq->sgq", slopes, slopes)
+        moments = np.where(np.isnan(reach), 0, [count, count * y + rise, count * y**2 + 2 * y * rise + squares])
+        return np.moveaxis(moments, 1, -1)
 
     def _prompts(self, queries: np.ndarray, subtable: Subtable) -> np.ndarray:
         x, y = subtable.cells(self.x), self.y[subtable.rows][:, None, :]

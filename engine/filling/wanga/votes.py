@@ -1,5 +1,7 @@
 """WANGA-P and WANGA-N, whose prompts are votes on the levels or names that the column holds."""
 
+from collections.abc import Callable, Sequence
+
 import numpy as np
 
 from engine.entropy import entropy, h
@@ -9,6 +11,8 @@ from engine.filling.wanga.subtable import FEWEST_PROMPTS, Competence, Subtable, 
 class _Votes:
     """A prompt compares the query's value with a row's, and each outcome casts a ballot that depends on the row's y."""
 
+    _comparisons: Sequence[Callable[[np.ndarray, np.ndarray], np.ndarray]]  # one an outcome; all false in a gap
+
     def __init__(self, x: np.ndarray, y: np.ndarray) -> None:
         self.x, self.y = x, y
         self.levels, first, self._level_of, sizes = np.unique(y, True, True, True)
@@ -16,14 +20,13 @@ class _Votes:
         self._preference = np.lexsort((first, -sizes))
         self._members = [np.flatnonzero(self._level_of == level) for level in range(len(self.levels))]
         self._blocks = [x[rows].astype(np.float32)[..., None] for rows in self._members]
+        self._known = (~np.isnan(x)).astype(np.float32)
+        self._known_by_level = np.array([self._known[rows].sum(0) for rows in self._members])
         self._ballots = self._make_ballots(len(self.levels))
         self._counted = np.asarray(self._ballots.any(2))  # a prompt that points beyond the end rank is skipped
 
     def _make_ballots(self, size: int) -> np.ndarray:
         """Outcome × the row's level × the level that gets the vote."""
-        raise NotImplementedError
-
-    def _compare(self, asked: np.ndarray, cells: np.ndarray) -> list[np.ndarray]:
         raise NotImplementedError
 
     def _outcomes(self, queries: np.ndarray, own: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
@@ -34,10 +37,18 @@ class _Votes:
         by_column = np.moveaxis(np.empty((len(self._ballots), len(self.levels), *queries.shape)), 1, -1)
         for level, (rows, block) in enumerate(zip(self._members, self._blocks, strict=True)):
             query, place = np.nonzero(own[:, None] == rows)
-            for outcome, found in enumerate(self._compare(asked, block)):
+            for outcome, compare in enumerate(self._comparisons[:-1]):
+                found = compare(asked, block)
                 found[place, :, query] = False
                 by_row[outcome][:, rows] = count_true(found.swapaxes(0, 1)).T
                 by_column[outcome, :, :, level] = count_true(found).T
+        # The last outcome is that of all other pairs of known values.
+        is_asked, inside = (~np.isnan(queries)).astype(np.float32), np.flatnonzero(own >= 0)
+        pairs, known = is_asked @ self._known.T, np.tile(self._known_by_level, (len(queries), 1, 1))
+        pairs[inside, own[inside]] = 0
+        known[inside, self._level_of[own[inside]]] -= self._known[own[inside]]
+        by_row[-1] = pairs - by_row[:-1].sum(0, np.int16)
+        by_column[-1] = (known * is_asked[:, None]).mT - by_column[:-1].sum(0)
         return by_row * self._counted[:, None, self._level_of], by_column * self._counted[:, None, None, :]
 
     def _cast(self, outcomes: np.ndarray) -> np.ndarray:
@@ -47,7 +58,8 @@ class _Votes:
 
     def tally(self, queries: np.ndarray, subtable: Subtable) -> np.ndarray:
         """The votes for each level and, last, the weight of all the prompts."""
-        outcomes = np.stack(self._compare(subtable.asked(queries), subtable.cells(self.x))) * subtable.weights
+        asked, cells = subtable.asked(queries), subtable.cells(self.x)
+        outcomes = np.stack([compare(asked, cells) for compare in self._comparisons]) * subtable.weights
         by_level = outcomes @ (self._level_of[subtable.rows][..., None] == np.arange(len(self.levels))).astype(float)
         by_level *= self._counted[:, None, None, :]
         return np.concatenate([self._cast(by_level), by_level.sum((0, 3))[..., None]], axis=-1)
@@ -62,6 +74,8 @@ class _Votes:
 class Ranks(_Votes):
     """WANGA-P: above, equal to or below a row in column k means the same in column j. x holds ranks."""
 
+    _comparisons = (np.greater, np.equal, np.less)
+
     def __init__(self, x: np.ndarray, y: np.ndarray) -> None:
         self._direction = _directions(x, y)
         super().__init__(x * self._direction, y)
@@ -69,9 +83,6 @@ class Ranks(_Votes):
     def _make_ballots(self, size: int) -> np.ndarray:
         ballots = np.stack([np.triu(np.ones((size, size)), 1), np.eye(size), np.tril(np.ones((size, size)), -1)])
         return ballots / np.maximum(ballots.sum(2, keepdims=True), 1)
-
-    def _compare(self, asked: np.ndarray, cells: np.ndarray) -> list[np.ndarray]:
-        return [asked > cells, asked == cells, asked < cells]
 
     def competence(self, queries: np.ndarray, own: np.ndarray) -> tuple[Competence, Competence]:
         by_row, by_column = self._outcomes(queries * self._direction, own)
@@ -99,11 +110,10 @@ class Names(_Votes):
     When every name is voted down the value is NaN with a confidence above 0: a name not yet in this column.
     """
 
+    _comparisons = (np.equal, lambda asked, cells: (asked < cells) | (asked > cells))
+
     def _make_ballots(self, size: int) -> np.ndarray:
         return np.stack([np.eye(size), -np.eye(size)])
-
-    def _compare(self, asked: np.ndarray, cells: np.ndarray) -> list[np.ndarray]:
-        return [asked == cells, (asked < cells) | (asked > cells)]
 
     def competence(self, queries: np.ndarray, own: np.ndarray) -> tuple[Competence, Competence]:
         (same, other), by_column = self._outcomes(queries, own)
