@@ -6,7 +6,7 @@ import sys
 
 _SHARING_THE_CORES = {"fill", "check", "diagnose", "aid", "validate", "compare", "model", "report"}  # by own threads
 _KEPT_BYTES = 16_000_000
-_OBJECTS_UNCOLLECTED = 5000  # a command is short, and makes few cycles
+_OBJECTS_UNCOLLECTED = 50_000  # a command is short, and makes few cycles
 
 
 def main() -> int:

@@ -9,6 +9,7 @@ from pathlib import Path
 from engine.errors import LacunaError
 from engine.paths import resolved
 
+PROTECTED = b"\x89LCN"  # how a protected project's file begins
 _given: dict[Path, str] = {}
 
 

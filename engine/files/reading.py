@@ -18,15 +18,11 @@ from engine.files.estimated_cells import take_marks
 from engine.files.interpret import interpret
 from engine.files.options import CHOSEN_OPTIONS, ReadOptions
 from engine.files.raw_table import RawTable, raw_table_of
-from engine.files.redcap.cells import described
-from engine.files.redcap.design import with_dictionary
 from engine.files.redcap.matching import MatchedDictionary, dictionary_for, looks_like_export
 from engine.files.restore import restore_fills
 from engine.files.sheet import Sheet, sheet_of
-from engine.passwords import password_of
+from engine.passwords import PROTECTED, password_of
 from engine.progress import SILENT, Progress
-from engine.project import load_project
-from engine.project.database import PROTECTED
 from engine.table import Table
 from engine.table.build import coded_column
 from engine.table.limits import check_bytes
@@ -71,6 +67,8 @@ def read_file(path: Path, options: ReadOptions, progress: Progress = SILENT) -> 
     try:
         kind = _format_of(path)
         if kind == "project":
+            from engine.project import load_project
+
             return Reading(load_project(path, progress).table, ReadOptions())
         check_bytes(path.stat().st_size)
         source = _read_source(path, kind, options, progress.part(0, 0.7))
@@ -169,7 +167,11 @@ def _interpreted(
     raws, estimates = take_marks(source.columns)
     raws = codebook.described(raws, source.codebook) if source.codebook else raws
     is_ours = estimates is not None or source.fills is not None
-    raws = described(raws, dictionary, keeps_texts=is_ours) if dictionary else raws
+    if dictionary:
+        from engine.files.redcap.cells import described
+        from engine.files.redcap.design import with_dictionary
+
+        raws = described(raws, dictionary, keeps_texts=is_ours)
     lacks_dictionary = not dictionary and not is_ours and looks_like_export([raw.spec.name for raw in raws])
     notes = [_NO_DICTIONARY] * lacks_dictionary
     table, options = interpret(raws, source.options, [*source.notes, *notes], progress)

@@ -10,10 +10,9 @@ from contextlib import ExitStack, contextmanager
 from pathlib import Path
 
 from engine.errors import LacunaError, reason
-from engine.passwords import PasswordNeeded
+from engine.passwords import PROTECTED, PasswordNeeded
 
 # SQLCipher's salt is the file's first 16 bytes, and all that is not encrypted. Four of them say what the file is.
-PROTECTED = b"\x89LCN"
 KEY_ROUNDS = 256_000
 _DAMAGE = zlib.error, ValueError, LookupError, TypeError, AttributeError, RecursionError
 _LOCKED = sqlite3.SQLITE_BUSY, sqlite3.SQLITE_LOCKED, sqlite3.SQLITE_PROTOCOL

@@ -16,10 +16,10 @@ from engine import VERSION
 from engine.atomic_write import replacing
 from engine.errors import LacunaError, unreadable
 from engine.history import ChangeKind
-from engine.passwords import password_of
+from engine.passwords import PROTECTED, password_of
 from engine.progress import SILENT, Progress
 from engine.project import packing
-from engine.project.database import PROTECTED, create, database_errors, reading, unlock, why_unwritten
+from engine.project.database import create, database_errors, reading, unlock, why_unwritten
 from engine.project.difference import ColumnDifference, Difference, Trail, outline_of, outlined, replay
 from engine.project.migration import FORMAT, migrate
 from engine.project.packing import PackedCells, pack_text, require, unpack_text

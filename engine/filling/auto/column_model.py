@@ -1,6 +1,7 @@
 """One column, learnt: its estimates by every route, and how far each can be trusted."""
 
 from dataclasses import replace
+from typing import TYPE_CHECKING
 
 import numpy as np
 
@@ -9,10 +10,12 @@ from engine.filling.auto.calibrator import NumberCalibrator, RestoredCells, Rout
 from engine.filling.auto.detection import detection_limits
 from engine.filling.auto.predictor import BlendOutput, ExpertBlend
 from engine.filling.auto.table_fit import RowBatch, TableFit
-from engine.filling.auto.visit_blend import VisitBlend, VisitInputs, VisitOutput
 from engine.filling.common.limits import Limits
 from engine.progress import Progress
 from engine.table import Grade, Scale, State
+
+if TYPE_CHECKING:
+    from engine.filling.auto.visit_blend import VisitInputs, VisitOutput
 
 FEWEST_EXTREMES = 3
 FEWEST_CELLS, ENOUGH_CELLS = 5, 25  # to check an exact route, and the experts
@@ -46,6 +49,8 @@ class ColumnModel:
         cells, everyone = RowBatch(table_fit, aligned, self.rows, values), np.arange(len(truth))
         self.visit_blend, by_visits = None, None
         if cells.histories:
+            from engine.filling.auto.visit_blend import VisitBlend
+
             inputs, patients = (
                 self.visit_inputs(prediction, cells, everyone),
                 cells.histories.visits.patients[self.rows],
@@ -108,7 +113,7 @@ class ColumnModel:
 
         return error(self._by_route[route]), error(self._by_route[Route.TYPICAL])
 
-    def visit_inputs(self, prediction: BlendOutput, rows: RowBatch, cells: np.ndarray) -> VisitInputs:
+    def visit_inputs(self, prediction: BlendOutput, rows: RowBatch, cells: np.ndarray) -> "VisitInputs":
         assert rows.histories
         return rows.histories.inputs(self.position, rows.rows[cells], rows.values[cells], prediction.estimates)
 
@@ -144,7 +149,7 @@ class ColumnModel:
         return fitted if column.spec == self._table_fit.columns[self.position].spec else Limits.of(column, self._least)
 
     def _routed(
-        self, prediction: BlendOutput, rows: RowBatch, cells: np.ndarray, by_visits: VisitOutput | None = None
+        self, prediction: BlendOutput, rows: RowBatch, cells: np.ndarray, by_visits: "VisitOutput | None" = None
     ) -> RoutedEstimates:
         """Each cell's estimate by the best route that is open to it."""
         estimates, visit_features = prediction.estimates.copy(), np.empty((len(cells), 0))

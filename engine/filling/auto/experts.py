@@ -27,6 +27,7 @@ NOISE = 0.3  # a kernel's ridge, as a share of the variance that a regression le
 FEW_CELLS = 60  # on more, the pairwise regressions lose to the other experts, and serve only to extrapolate
 MOST_COPIES = 4  # inputs that they then read
 ROWS_AN_INPUT = 5  # with fewer, leaving one cell out hides too little from weights that all cells chose
+AMPLE_ROWS = 50  # an input; with more, focusing a regression changes nothing
 FEWEST_PATIENTS = 9  # to make folds of
 _NODES, _NODE_WEIGHTS = np.array([-1, 0, 1]) * np.sqrt(3), np.array([1, 4, 1]) / 6  # Gauss–Hermite
 
@@ -115,11 +116,12 @@ class Trainer:
         trust = min(1.0, len(wanted) * (1 - unexplained) / unexplained / usable.sum())
         slopes = shares(plain.relevance + 1e-12 * usable)
         leading = slopes >= np.sort(slopes)[-MOST_INPUTS:][0]
-        focused = self._ridge(training, (slopes * usable.sum()) ** (trust / 2) * usable * leading)[0]
+        is_long, scales = len(wanted) > MANY_LANDMARKS, (slopes * usable.sum()) ** (trust / 2) * usable * leading
+        is_settled = is_long and len(wanted) > AMPLE_ROWS * usable.sum()
+        focused = plain if is_settled else self._ridge(training, scales)[0]
 
         variance = self.variance(training.inputs)
         noise = NOISE * unexplained * variance / variance.mean()
-        is_long = len(wanted) > MANY_LANDMARKS
 
         def kernel_expert(space: KernelSpace, landmarks: int, relevance: np.ndarray) -> Expert:
             fit, landmarks = (fit_sparse_kernel, SPARSE_LANDMARKS) if is_long else (fit_kernel, landmarks)

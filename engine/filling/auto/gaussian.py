@@ -56,16 +56,22 @@ def pairs_of(columns: np.ndarray, width: int) -> np.ndarray:
 
 
 def invert_blocks(blocks: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    """Inverses, in place, and log determinants over the first two axes: on tiny matrices far faster than LAPACK."""
-    log_determinant = np.zeros(blocks.shape[2:], blocks.dtype)
-    for step in range(len(blocks)):
-        pivot = np.maximum(blocks[step, step], 1e-3)
-        log_determinant += np.log(pivot)
-        ratios = blocks[step] / pivot
-        blocks -= ratios[:, None] * blocks[step]
-        blocks[step] = blocks[:, step] = ratios
-        blocks[step, step] = -1 / pivot
-    return np.negative(blocks, out=blocks), log_determinant
+    """Inverses, in place, and log determinants over the first two axes: on tiny matrices far faster than LAPACK.
+
+    Each step borders the inverse so far with one more row and column.
+    """
+    pivots = np.empty(blocks.shape[1:], blocks.dtype)
+    for step, pivot in enumerate(pivots):
+        if step:
+            inverse, border = blocks[:step, :step], blocks[step, :step]
+            slopes = np.einsum("ij...,j...->i...", inverse, border)
+            np.maximum(blocks[step, step] - np.einsum("i...,i...->...", slopes, border), 1e-3, out=pivot)
+            blocks[:step, step] = np.divide(slopes, -pivot, out=border)
+            inverse -= slopes[:, None] * border
+        else:
+            np.maximum(blocks[0, 0], 1e-3, out=pivot)
+        np.reciprocal(pivot, out=blocks[step, step])
+    return blocks, np.log(pivots).sum(0)
 
 
 def _inverses(blocks: np.ndarray) -> np.ndarray:
@@ -146,14 +152,12 @@ class LeaveBlockOut:
         precision = self.gaussian.precision
         slopes = np.zeros((block.stop - block.start, *self.values.shape), np.float32)
         slopes.reshape(len(slopes), -1)[:, self.gaps] = self.slopes[block]
-        slopes = slopes.take(rows, 1).transpose(1, 0, 2)
-        covariance = np.linalg.inv(precision[block, block] - slopes @ precision[:, block])
-        pull = self.pull[rows, block]
-        surprise = (covariance @ pull[..., None])[..., 0]
-        values = self.values.take(rows, 0) + np.einsum("rb,rbc->rc", surprise.astype(np.float32), slopes)
+        slopes = slopes.take(rows, 1)  # block × rows × columns
+        covariance = invert_blocks(precision[block, block, None] - precision[block] @ slopes.mT)[0]
+        surprise = np.einsum("abr,rb->ra", covariance, self.pull[rows, block])
+        values = self.values.take(rows, 0) + np.einsum("rb,brc->rc", surprise.astype(np.float32), slopes)
         values[:, block] -= surprise
-        variance = self.variance.take(rows, 0) + np.einsum(
-            "rbc,rbc->rc", covariance.astype(np.float32) @ slopes, slopes
-        )
-        variance[:, block] = np.einsum("rii->ri", covariance)
+        variance = self.variance.take(rows, 0)
+        variance += np.einsum("arc,arc->rc", np.einsum("abr,brc->arc", covariance.astype(np.float32), slopes), slopes)
+        variance[:, block] = np.einsum("iir->ri", covariance)
         return Completion(values, variance)

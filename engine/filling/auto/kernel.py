@@ -5,13 +5,15 @@ from dataclasses import dataclass
 import numpy as np
 
 from engine.arrays import known_of, largest, slices
+from engine.filling.auto.cholesky import times_transposed, whiten
 from engine.filling.auto.gaussian import Completion
 from engine.progress import Progress
 
 VARIANCE_AS_DISTANCE = 0.15  # the share of a filled input's variance that counts as distance
 MOST_INPUTS = 48
 _STEP_QUANTILES = np.array([0, 0.04, 0.15, 0.3, 0.5, 0.7, 0.85, 0.96, 1])
-_CELLS_IN_CACHE, _STRIP = 100_000, 120
+_CELLS_IN_CACHE = 100_000
+_SPREAD_ROWS = 500
 _MOST_SHOWN = 500  # rows among which a sparse kernel names the most similar
 _UNSEEN = 0.2  # the variance that its landmarks cannot express, which counts as noise
 _JITTER, _ROUNDING = 0.02, 3e-5  # these keep equal landmarks apart in single precision
@@ -56,27 +58,22 @@ class KernelSpace:
             inputs, cuts = steps.inputs[chosen], steps.cuts[chosen]
             weights = relevance[inputs] / np.sqrt(np.bincount(inputs)[inputs])
         scales = np.sqrt(weights / weights.sum()).astype(np.float32)
-        spread = cls(inputs, cuts, scales).place(rows.take(slice(500)))[:, :-2].var(0).sum()
+        spread = _coordinates(rows.take(slice(_SPREAD_ROWS)), inputs, cuts).var(1) @ scales**2
         return cls(inputs, cuts, scales / np.float32(reach * np.sqrt(2 * max(spread, 0.003))))
 
     def place(self, rows: Completion) -> np.ndarray:
         """Each row's coordinates, then its squared length with its doubt, then 1."""
         points = np.empty((len(self.inputs) + 2, len(rows.values)), np.float32)  # transposed, for long loops
-        coordinates, weights = points[:-2], self.scales**2 * 1.00001
+        coordinates, weights = _coordinates(rows, self.inputs, self.cuts), self.scales**2 * 1.00001
+        np.multiply(coordinates, self.scales[:, None], out=points[:-2])
+        squares = np.square(coordinates, out=coordinates)
         if self.cuts is None:
-            coordinates[:], variance = rows.values.T[self.inputs], rows.variance.T[self.inputs]
-            lengths, doubts = weights @ coordinates**2, weights @ variance
+            lengths, doubts = weights @ squares, weights @ rows.variance.T[self.inputs]
         else:
-            is_first = np.diff(self.inputs, prepend=-1) > 0  # an input's steps lie side by side
-            read, owners = self.inputs[is_first], is_first.cumsum() - 1
-            variance = rows.variance.T[read]
-            scratch = (0.85 / np.sqrt(variance + 0.02)).take(owners, 0)
-            np.subtract(rows.values.T[read].take(owners, 0), self.cuts[:, None], out=coordinates)
-            np.tanh(np.multiply(coordinates, scratch, out=scratch), out=coordinates)
+            read, owners = _owners(self.inputs)
             by_input = (owners == np.arange(len(read))[:, None]) * weights
-            squares = by_input @ np.square(coordinates, out=scratch)
-            lengths, doubts = squares.sum(0), ((by_input.sum(1, keepdims=True) - squares) * (variance > 0)).sum(0)
-        coordinates *= self.scales[:, None]
+            squares, is_gap = by_input @ squares, rows.variance.T[read] > 0
+            lengths, doubts = squares.sum(0), ((by_input.sum(1, keepdims=True) - squares) * is_gap).sum(0)
         points[-2], points[-1] = lengths + VARIANCE_AS_DISTANCE * doubts + 1e-4, 1
         return points.T
 
@@ -89,6 +86,24 @@ class KernelSpace:
             distance += 1
             similarity *= distance
         return similarity
+
+
+def _coordinates(rows: Completion, inputs: np.ndarray, cuts: np.ndarray | None) -> np.ndarray:
+    """Before they are scaled. Shape: inputs or steps × rows."""
+    if cuts is None:
+        return rows.values.T[inputs].astype(np.float32, copy=False)
+    read, owners = _owners(inputs)
+    steps = rows.values.T[read].astype(np.float32, copy=False).take(owners, 0)
+    steps -= cuts[:, None]
+    steps *= (0.85 / np.sqrt(rows.variance.T[read] + 0.02)).take(owners, 0)
+    return np.tanh(steps, out=steps)
+
+
+def _owners(inputs: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """The distinct inputs, and each step's place among them. An input's steps lie side by side."""
+    is_first = np.ones(len(inputs), bool)
+    is_first[1:] = inputs[1:] > inputs[:-1]
+    return inputs[is_first], is_first.cumsum() - 1
 
 
 @dataclass(frozen=True)
@@ -171,41 +186,8 @@ def fit_sparse_kernel(
     gram += design.T @ design
     np.fill_diagonal(gram, gram.diagonal() + _JITTER + _ROUNDING * gram.diagonal().max())
     whiten(gram, progress)
-    scores, wanted = _times_transposed(design, gram), ((targets - mean) * roots).astype(np.float32)
+    scores, wanted = times_transposed(design, gram), ((targets - mean) * roots).astype(np.float32)
     loadings = scores.T @ wanted
     kept = np.maximum(1 - shares - np.einsum("ij,ij->i", scores, scores), 1e-3)[:, None]
     pulls = gram.T @ loadings
     return Kernel(space, anchors, pulls, mean - centre @ pulls), targets - (wanted - scores @ loadings) / roots / kept
-
-
-def whiten(matrix: np.ndarray, progress: Progress) -> None:
-    """Turn a positive definite matrix, given by its lower triangle, into the inverse of its Cholesky factor.
-
-    By halves, so that nearly all the work is single-precision matrix products, which numpy's LAPACK calls are not.
-    """
-    if len(matrix) <= 32:
-        matrix[:] = np.linalg.inv(np.linalg.cholesky(matrix))
-        return
-    progress.check()
-    half = len(matrix) // 2
-    top, side, bottom = matrix[:half, :half], matrix[half:, :half], matrix[half:, half:]
-    whiten(top, progress)
-    factor = _times_transposed(side, top)
-    bottom -= factor @ factor.T
-    whiten(bottom, progress)
-    side[:] = -_times_transposed(_times_triangle(factor, top).T, bottom).T
-    matrix[:half, half:] = 0
-
-
-def _times_triangle(matrix: np.ndarray, lower: np.ndarray) -> np.ndarray:
-    """`matrix @ lower` in strips, which skip most of the triangle's zeros."""
-    if len(lower) < 2 * _STRIP:
-        return matrix @ lower
-    return np.hstack([matrix[:, part.start :] @ lower[part.start :, part] for part in slices(len(lower), _STRIP)])
-
-
-def _times_transposed(matrix: np.ndarray, lower: np.ndarray) -> np.ndarray:
-    """`matrix @ lower.T`, likewise."""
-    if len(lower) < 2 * _STRIP:
-        return matrix @ lower.T
-    return np.hstack([matrix[:, : part.stop] @ lower[part, : part.stop].T for part in slices(len(lower), _STRIP)])

@@ -1,5 +1,6 @@
 """The fitted default engine, as the window and the command line use it."""
 
+import math
 from threading import Lock
 
 import numpy as np
@@ -7,7 +8,6 @@ import numpy as np
 from engine.arrays import largest
 from engine.filling.auto.aligned import AlignedTable
 from engine.filling.auto.column_model import ColumnModel
-from engine.filling.auto.explain import explain
 from engine.filling.auto.table_fit import TableFit
 from engine.filling.eligibility import fillable, wanted_rows
 from engine.filling.suggestions import SUGGESTION, Explanation, Suggestions
@@ -16,7 +16,7 @@ from engine.progress import SILENT, Progress
 from engine.table import State, Table
 from engine.table.records import by_row
 
-CELLS_AT_ONCE, MOST_ROWS_AT_ONCE = 120_000, 5000
+CELLS_AT_ONCE, MOST_ROWS_AT_ONCE, MOST_ROWS_UNSHARED = 120_000, 5000, 2000
 MOST_SCREENED = 1000  # cells of a column, beyond the rows learnt from, whose expectation is worked out
 
 
@@ -64,6 +64,8 @@ class AutoModel:
         return Suggestions(table, "auto", columns)
 
     def explain(self, table: Table, row: int, column_id: int) -> Explanation:
+        from engine.filling.auto.explain import explain
+
         position = self._positions.get(column_id)
         if position is None or position not in (aligned := self._table_fit.align(table)).columns:
             return Explanation(remark="This column has changed, and is still being learnt.")
@@ -106,7 +108,10 @@ class AutoModel:
 
     def _in_parts(self, rows: np.ndarray) -> list[np.ndarray]:
         step = np.clip(CELLS_AT_ONCE // len(self._columns), 200, MOST_ROWS_AT_ONCE)
-        return [rows[start : start + step] for start in range(0, len(rows), step)]
+        count = math.ceil(len(rows) / step)
+        if len(rows) > MOST_ROWS_UNSHARED:
+            count += count % 2  # so that no core waits for another's last part
+        return np.array_split(rows, count) if count else []
 
     def _suggest(
         self, aligned: AlignedTable, rows: np.ndarray, wanted: dict[int, np.ndarray], progress: Progress

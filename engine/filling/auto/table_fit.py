@@ -1,11 +1,12 @@
 """What is learnt once for the whole table, before any single column is."""
 
+from concurrent.futures import ThreadPoolExecutor
+from typing import TYPE_CHECKING
+
 import numpy as np
 
 from engine.filling.auto.aligned import AlignedTable
 from engine.filling.auto.arithmetic import Arithmetic
-from engine.filling.auto.courses import Courses
-from engine.filling.auto.histories import Histories
 from engine.filling.auto.joint import Inputs, JointModel
 from engine.filling.auto.sample import rows_of_rare_diagnoses, rows_to_learn
 from engine.filling.auto.slips import Fences
@@ -15,6 +16,10 @@ from engine.modelling import Variable
 from engine.modelling.visits import Visits
 from engine.progress import Progress
 from engine.table import Table
+
+if TYPE_CHECKING:  # a table without visits is spared their import
+    from engine.filling.auto.courses import Courses
+    from engine.filling.auto.histories import Histories
 
 
 class TableFit:
@@ -40,16 +45,24 @@ class TableFit:
         values = self.aligned.values(self.rows)
         self.fences = Fences.fit(values, np.array([column.is_number for column in self.columns]))
         values = self.fences.cleaned(values)
-        self.arithmetic = Arithmetic(self.columns, self.limits, values, progress)
-        self.joint = JointModel(variables, values, patients[self.rows], seed, progress.part(0.3, 0.7 if visits else 1))
+        with ThreadPoolExecutor(1) as pool:
+            arithmetic = pool.submit(Arithmetic, self.columns, self.limits, values, progress)
+            self.joint = JointModel(
+                variables, values, patients[self.rows], seed, progress.part(0, 0.7 if visits else 1)
+            )
+        self.arithmetic = arithmetic.result()
         self.courses: Courses | None = None
-        self._histories = self._latest = Histories(self.aligned, visits, self.fences) if visits else None
-        if self._histories:
+        self._histories: Histories | None = None
+        if visits:
+            from engine.filling.auto import courses, histories
+
+            self._histories = histories.Histories(self.aligned, visits, self.fences)
             changing = {position: one for position, one in enumerate(variables) if one.id != table.design.time}
-            self.courses = Courses.fit(
+            self.courses = courses.Courses.fit(
                 changing, self._histories.values, self._histories.visits, seed, progress.part(0.7, 1)
             )
             self._histories.follow(self.courses).prepare(np.concatenate([self.rows, self.more_rows]), progress)
+        self._latest = self._histories
         self._by_id = np.argsort(table.row_ids[self.rows])
         self._rising_ids = table.row_ids[self.rows][self._by_id]
 
@@ -63,7 +76,7 @@ class TableFit:
             else AlignedTable(table, self.columns, self.table.diagnosis)
         )
 
-    def histories(self, aligned: AlignedTable) -> Histories | None:
+    def histories(self, aligned: AlignedTable) -> "Histories | None":
         """None where no patient had several rows. Those of the latest version are kept, as the window asks often."""
         latest = self._latest
         if latest is None or aligned is self.aligned:
@@ -71,7 +84,7 @@ class TableFit:
         if latest.aligned is not aligned:
             visits, table = latest.visits, aligned.table
             visits = visits if visits.hold_for(table) else Visits(table, visits.earlier_only)
-            self._latest = latest = Histories(aligned, visits, self.fences).follow(self.courses)
+            self._latest = latest = type(latest)(aligned, visits, self.fences).follow(self.courses)
         return latest
 
     def places(self, row_ids: np.ndarray) -> np.ndarray:

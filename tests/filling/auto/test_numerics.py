@@ -7,8 +7,9 @@ from hypothesis import strategies as st
 
 from engine.filling.auto import ridge
 from engine.filling.auto.blend import blend
+from engine.filling.auto.cholesky import whiten
 from engine.filling.auto.gaussian import Completion, Gaussian, LeaveBlockOut, fit_gaussian
-from engine.filling.auto.kernel import KernelSpace, Steps, fit_kernel, fit_sparse_kernel, whiten
+from engine.filling.auto.kernel import KernelSpace, Steps, fit_kernel, fit_sparse_kernel
 from engine.filling.auto.mixture import fit_mixtures
 from engine.filling.auto.neighbours import BORROWED, NeighbourRefiner
 from engine.filling.auto.pairwise import fit_pairwise
@@ -50,8 +51,9 @@ def test_holding_a_block_out_equals_emptying_it(seed, start, width):
     assert np.allclose(updated.variance, redone.variance, atol=1e-4)
 
 
-@pytest.mark.parametrize("width", [4, 40])
-def test_ridge_leaves_each_row_out_exactly(rng, monkeypatch, width):
+@pytest.mark.parametrize(("width", "many_rows"), [(4, 100), (40, 100), (40, 10), (15, 10)])
+def test_ridge_leaves_each_row_out_exactly(rng, monkeypatch, width, many_rows):
+    monkeypatch.setattr(ridge, "_MANY_ROWS", many_rows)
     monkeypatch.setattr(ridge, "PENALTIES", (3.0,))
     inputs, targets, weights = rng.normal(size=(20, width)), rng.normal(size=(20, 2)), rng.uniform(0.5, 2, 20)
     model, left_out = ridge.fit_ridge(inputs, targets, weights, np.ones(width))
@@ -63,6 +65,20 @@ def test_ridge_leaves_each_row_out_exactly(rng, monkeypatch, width):
 
     assert np.allclose(model.predict(inputs), design @ refit(slice(None)))
     assert np.allclose(left_out, [design[row] @ refit(np.arange(20) != row) for row in range(20)])
+
+
+@pytest.mark.parametrize("noise", [0.3, 1, 3, 30])
+def test_a_wide_ridge_finds_a_penalty_nearly_as_good_as_the_best(rng, monkeypatch, noise):
+    inputs = rng.normal(size=(1150, 6)) @ rng.normal(size=(6, 200)) / 3 + rng.normal(size=(1150, 200))
+    targets = inputs @ rng.normal(size=(200, 1)) / 14 + noise * rng.normal(size=(1150, 1))
+
+    def error(penalties):
+        monkeypatch.setattr(ridge, "PENALTIES", penalties)
+        model, _ = ridge.fit_ridge(inputs[:150], targets[:150], np.ones(150), np.ones(200))
+        return ((model.predict(inputs[150:]) - targets[150:]) ** 2).mean()
+
+    every = ridge.PENALTIES
+    assert error(every) < 1.1 * min(error((penalty,)) for penalty in every)
 
 
 @pytest.mark.parametrize("stepped", [False, True])
@@ -120,8 +136,9 @@ def test_placed_steps_are_soft_thresholds_with_their_doubt(rng):
     assert space.place(rows) == pytest.approx(np.column_stack([steps * space.scales, lengths, np.ones(40)]), abs=1e-3)
 
 
-def test_whitening_reads_only_the_lower_triangle(rng):
-    points = rng.normal(size=(150, 200))
+@pytest.mark.parametrize("size", [1, 20, 57, 128, 150, 301, 650])
+def test_whitening_reads_only_the_lower_triangle(rng, size):
+    points = rng.normal(size=(size, size + 50))
     matrix = points @ points.T
     lower = np.tril(matrix)
     whiten(lower, SILENT)
