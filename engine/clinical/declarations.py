@@ -6,7 +6,6 @@ from typing import Any
 
 from engine.clinical.design.edits import declare_follow_up
 from engine.clinical.design.inference import with_inferred_design
-from engine.clinical.disclosure import HarmlessWords
 from engine.clinical.findings.calculating import add_calculated_column, set_calculation
 from engine.clinical.findings.inputs import state_sexes
 from engine.clinical.findings.reference_ranges import declare_ranges
@@ -68,6 +67,8 @@ def _declared(table: Table, entries: Entries, diagnosis: str | None) -> Table:
         if "reference" in entry:
             table = declare_ranges(table, table.column(column_id), entry["reference"])
         if words := entry.get("harmless"):
+            from engine.clinical.disclosure import HarmlessWords  # few commands need that package
+
             if not isinstance(words, list):
                 raise LacunaError(
                     f"“harmless” for “{table.column(column_id).name}” must list the words, each in quotes."

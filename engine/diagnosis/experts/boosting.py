@@ -135,9 +135,8 @@ def _grow(
 
 def _node_sums(answers: np.ndarray, sums: np.ndarray, rows: np.ndarray, node: np.ndarray, nodes: int) -> np.ndarray:
     """Of the `rows` in each node: those above each cut, then all. Shape: nodes × sums × (cuts + 1)."""
-    spread = np.zeros((len(rows), nodes, sums.shape[1]), np.float32)
-    spread[np.arange(len(rows)), node] = sums.take(rows, 0)
-    spread = spread.reshape(len(rows), nodes * sums.shape[1])
+    spread = np.zeros((len(rows), nodes * sums.shape[1]), np.float32)
+    spread.reshape(-1, sums.shape[1])[np.arange(len(rows)) * nodes + node] = sums.take(rows, 0)
     totals = np.zeros((spread.shape[1], answers.shape[1] + 1), np.float32)
     above = np.ones((min(len(rows), _CASES_IN_CACHE), answers.shape[1] + 1), np.float32)
     for part in slices(len(rows), _CASES_IN_CACHE):
