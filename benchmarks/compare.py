@@ -51,8 +51,8 @@ def run_grf(folder: Path, patients: int, repeats: int) -> dict[tuple[str, int], 
 
 def measure(name: str, repeat: int, patients: int, truth: float) -> tuple[float, ...]:
     """The error, whether the interval covers, whether a difference is claimed, the benefit lost, the seconds;
-    and of the new patients, the share whose own interval covers, and the share who get no figure."""
-
+    of the new patients, the share whose own interval covers, and the share who get no figure; and how many groups
+    are shown, and how many of their intervals cover."""
     table = numbers_table(columns_of(name, repeat, patients))
     outcome, follow_up = table.named("outcome").id, None
     if KINDS[name].link == "hazard":
@@ -67,7 +67,13 @@ def measure(name: str, repeat: int, patients: int, truth: float) -> tuple[float,
     # Where Lacuna gives no figure, the patient gets what did better overall.
     lost = benefit_lost(name, np.where(np.isnan(own[:, 0]), estimate, own[:, 0]))
     held = np.sum((own[:, 1] <= true) & (true <= own[:, 2])) / max(given := np.sum(~np.isnan(own[:, 0])), 1)
-    return estimate - truth, low <= truth <= high, result.differs, lost, seconds, held, 1 - given / len(own)
+    past = findings(patients, np.random.default_rng([list(KINDS).index(name), repeat]))
+    effects, groups = KINDS[name].expected(past, 1) - KINDS[name].expected(past, 0), []
+    for group in result.subgroups:
+        _, least, most = group.effects.differences[1, 0]
+        groups.append(least <= effects[group.members].mean() <= most)
+    overall = estimate - truth, low <= truth <= high, result.differs
+    return *overall, lost, seconds, held, 1 - given / len(own), len(groups), sum(groups)
 
 
 def main() -> None:
@@ -79,13 +85,16 @@ def main() -> None:
     args = parser.parse_args()
     peer = run_grf(args.grf, args.patients, args.grf_repeats) if args.grf else {}
     everyone, found = findings(200_000, np.random.default_rng(1)), {}
-    print(f"{'kind':32} bias   covered claimed lost    seconds own     no figure")
+    print(f"{'kind':32} bias   covered claimed lost    seconds own     none    groups  covered")
     for name, kind in KINDS.items():
         truth = float(np.mean(kind.expected(everyone, 1) - kind.expected(everyone, 0)))
         found[name] = np.array([measure(name, repeat, args.patients, truth) for repeat in range(args.repeats)])
         print(f"{name:32}", *(f"{figure:6.3f} " for figure in found[name].mean(0)), flush=True)
     every, alike = np.vstack(list(found.values())), np.vstack([found[n] for n in KINDS if not KINDS[n].differs])
     print(f"{len(every)} cohorts: covered {every[:, 1].mean():.3f}; of {len(alike)}, claimed {alike[:, 2].mean():.3f}")
+    differing = np.vstack([found[name] for name in KINDS if KINDS[name].differs])
+    print(f"single patients covered: {alike[:, 5].mean():.3f} if alike, {differing[:, 5].mean():.3f} if they differ")
+    print(f"of {every[:, 7].sum():.0f} groups, covered {every[:, 8].sum() / max(every[:, 7].sum(), 1):.3f}")
     if keys := [key for key in peer if key[1] < args.repeats]:
         own = np.mean([found[name][repeat][2:5] for name, repeat in keys], axis=0)
         theirs = np.mean([(peer[key][1], benefit_lost(key[0], peer[key][2:]), peer[key][0]) for key in keys], axis=0)

@@ -19,15 +19,19 @@ def t_tails(t: float, degrees_of_freedom: float) -> float:
 
 
 @lru_cache(4096)
-def critical_t(degrees_of_freedom: float) -> float:
-    """For a 95% interval. Newton's steps rise to it from the normal value, as the tail is convex."""
+def critical_t(degrees_of_freedom: float, comparisons: int = 1) -> float:
+    """For 95% intervals of which all `comparisons` hold together (Šidák).
+
+    Newton's steps rise to it from the normal value, as the tail is convex.
+    """
+    tails = 1 - 0.95 ** (1 / comparisons)
+    t, half = NormalDist().inv_cdf(1 - tails / 2), degrees_of_freedom / 2
     if not 0 < degrees_of_freedom <= _AS_NORMAL:
-        return NORMAL_CRITICAL if degrees_of_freedom > 0 else math.nan
-    t, half = NORMAL_CRITICAL, degrees_of_freedom / 2
+        return t if degrees_of_freedom > 0 else math.nan
     peak = math.exp(math.lgamma(half + 0.5) - math.lgamma(half)) / math.sqrt(math.pi * degrees_of_freedom)
     for _ in range(60):
         density = peak * (1 + t * t / degrees_of_freedom) ** -(half + 0.5)
-        t += (step := (t_tails(t, degrees_of_freedom) - 0.05) / (2 * density))
+        t += (step := (t_tails(t, degrees_of_freedom) - tails) / (2 * density))
         if step < 1e-10 * t:
             break
     return t

@@ -16,10 +16,11 @@ class Pooled:
     variance: np.ndarray
     degrees_of_freedom: np.ndarray
     from_gaps: np.ndarray  # the share of the variance that is due to the gaps
+    comparisons: int = 1  # so many of the intervals hold together
 
     @property
     def _critical_t(self) -> np.ndarray:
-        each = [critical_t(own) for own in np.ravel(self.degrees_of_freedom).tolist()]
+        each = [critical_t(own, self.comparisons) for own in np.ravel(self.degrees_of_freedom).tolist()]
         return np.reshape(each, np.shape(self.degrees_of_freedom))
 
     @property

@@ -12,6 +12,7 @@ from engine.modelling.performance import Risks
 from engine.study.gaps import Gaps
 from engine.study.models.result import ModelResult
 from engine.study.models.sensitivity import Sensitivity
+from engine.treatment.comparison import TreatmentComparison
 
 Style = Literal["title", "section", "heading", "body", "small", "warning", "alert", "caption"]
 Chart = Literal["ranking", "profile", "latent", "selection", "map", "changes"]
@@ -67,7 +68,12 @@ class ModelFigure:
     sensitivity: Sensitivity | None = None  # for the tipping point
 
 
-Picture = FlowChart | Figure | Curves | ModelFigure
+@dataclass(frozen=True, eq=False)
+class TreatmentFigure:
+    result: TreatmentComparison
+
+
+Picture = FlowChart | Figure | Curves | ModelFigure | TreatmentFigure
 Block = Text | TableBlock | GapStrips | Picture
 
 

@@ -6,6 +6,7 @@ import numpy as np
 
 from engine.arrays import known_of, largest
 from engine.diagnosis.cases import CaseSummary
+from engine.modelling.distributions import NORMAL_CRITICAL, critical_t
 from engine.modelling.neighbours import NeighbourIndex
 from engine.modelling.regression import expit
 from engine.progress import SILENT, Progress
@@ -15,7 +16,6 @@ from engine.treatment.models import choice_terms, propensities
 from engine.treatment.settings import Better
 from engine.treatment.terms import Shape
 
-_Z = 1.96
 _UNSEEN = 5  # so many like the patient would have had the treatment by chance, and none did
 _BEYOND = 1.0  # standard deviations past the most extreme past patient
 
@@ -67,18 +67,18 @@ def advise(result: TreatmentComparison, values: np.ndarray, progress: Progress =
     scores, spreads = terms @ model.slopes, np.einsum("pat,pbt->pab", terms @ model.covariance, terms)
     errors = np.sqrt(np.einsum("paa->pa", spreads))
     widened = np.sqrt(errors**2 + model.unexplained / 4)  # each of two arms bears half of a change in the effect
-    ends = scores[..., None] + _Z * widened[..., None] * np.array([0, -1, 1])
+    ends = scores[..., None] + NORMAL_CRITICAL * widened[..., None] * np.array([0, -1, 1])
     expected = expit(ends) if sample.is_risk else model.centre + model.spread * ends
     means = expected[..., 0]
     slopes = means * (1 - means) if sample.is_risk else np.full(means.shape, model.spread)
-    differences = means[:, :, None] - means[:, None]
+    differences, z = means[:, :, None] - means[:, None], _critical(len(arms))
     if result.differs:
         own = (slopes * errors) ** 2
         variances = own[:, :, None] + own[:, None] - 2 * spreads * slopes[:, :, None] * slopes[:, None]
-        margins = _Z * np.sqrt(variances.clip(0))[..., None] * np.array([0, -1, 1])
+        margins = z * np.sqrt(variances.clip(0))[..., None] * np.array([0, -1, 1])
     else:
         margins = _carried_margins(result, means, np.abs(1 - 2 * means) * errors * sample.is_risk)
-    unexplained = _Z * np.sqrt(model.unexplained) * (slopes[:, :, None] + slopes[:, None]) / 2 * (1 - np.eye(len(arms)))
+    unexplained = z * np.sqrt(model.unexplained) * (slopes[:, :, None] + slopes[:, None]) / 2 * (1 - np.eye(len(arms)))
     figures = differences[..., None] + np.hypot(margins, unexplained[..., None]) * np.array([0, -1, 1])
     choosing = choice_terms(coded)
     log_odds = [choosing[:, : len(each)] @ each[: choosing.shape[1]] * choice_damping for each in model.choice_slopes]
@@ -87,6 +87,11 @@ def advise(result: TreatmentComparison, values: np.ndarray, progress: Progress =
     expected[~supported] = np.nan
     figures[~(supported[:, :, None] & supported[:, None])] = np.nan
     return Advice(expected, figures.clip(-1, 1) if sample.is_risk else figures, supported, is_beyond)
+
+
+def _critical(arms: int) -> float:
+    """Any arm may turn out the best and be set against the others, so the intervals of all pairs hold together."""
+    return critical_t(np.inf, arms * (arms - 1) // 2)
 
 
 def _conditioned(result: TreatmentComparison, coded: np.ndarray, progress: Progress) -> tuple[np.ndarray, ...]:
@@ -120,8 +125,9 @@ def _carried_margins(result: TreatmentComparison, means: np.ndarray, doubts: np.
     overall, differences = result.adjusted.differences, means[:, :, None] - means[:, None]
     with np.errstate(divide="ignore", invalid="ignore"):
         scales = np.where(np.abs(overall[..., 0]) > 1e-9, np.abs(differences / overall[..., 0]), 1)
-    margins, sizes = scales * (overall[..., 2] - overall[..., 0]), np.abs(differences)
-    doubt = _Z * (doubts[:, :, None] + doubts[:, None]) / 2
+    z, sizes = _critical(len(overall)), np.abs(differences)
+    margins = scales * (overall[..., 2] - overall[..., 0]) * z / critical_t(np.inf, len(overall) - 1)
+    doubt = z * (doubts[:, :, None] + doubts[:, None]) / 2
     if result.sample.is_risk:
         usual = result.adjusted.means[:, 0].clip(1e-6)
         by_ratio = (means[:, :, None] + means[:, None]) / (usual[:, None] + usual)

@@ -1,6 +1,6 @@
 """How alike the arms were before and after weighting, and the effect within groups of patients."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from itertools import pairwise
 
@@ -24,11 +24,11 @@ class Balance:
     after: float
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class BalanceGroup:
     finding: str
     values: str
-    patients: int
+    members: np.ndarray  # a mask of the patients
     effects: Effects
 
 
@@ -51,16 +51,23 @@ def balance_of(
 
 
 def subgroups_of(
-    sample: TreatedSample, values: np.ndarray, findings: Sequence[int], scores: Sequence[np.ndarray], among: np.ndarray
+    sample: TreatedSample,
+    values: np.ndarray,
+    held_out: Mapping[int, np.ndarray],
+    scores: Sequence[np.ndarray],
+    among: np.ndarray,
 ) -> list[BalanceGroup]:
-    """`scores`: patients × arms, for each completed table. Groups with too few of some arm are passed over."""
+    """Of each finding's `held_out` patients. Groups with too few of some arm are passed over.
+
+    `scores`: patients × arms, for each completed table.
+    """
     found = []
-    for finding in findings:
+    for finding, unused in held_out.items():
         for words, own in _groups(sample.findings[finding], values[:, finding]):
-            own = own & among
+            own = own & among & unused
             if (sizes := sample.members[own].sum(0)).min() >= FEWEST / 2:
                 effects = pooled_effects([each[own] for each in scores], sizes, sample.is_risk)
-                found.append(BalanceGroup(sample.findings[finding].name, words, int(own.sum()), effects))
+                found.append(BalanceGroup(sample.findings[finding].name, words, own, effects))
     return found
 
 

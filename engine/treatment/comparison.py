@@ -122,7 +122,6 @@ def compare(
         terms = np.vstack([form.outcome_terms(coded[comparable], arm) @ slopes for coded in tables])
         slopes[arm] += _shift_to(wanted, terms, fits[0], sizes[arm])
     weights = comparable * np.mean(1 / chances[:, np.arange(len(outcome)), sample.arms], 0)
-    modifiers = basis.findings_of(heterogeneity.modifiers)
     unexplained = unexplained_variance(sample, basis, recorded, fits[0])
     return TreatmentComparison(
         sample=sample,
@@ -132,7 +131,7 @@ def compare(
         comparable=comparable,
         balance=balance_of(sample, basis, completed, weights),
         heterogeneity=heterogeneity,
-        subgroups=subgroups_of(sample, data.values, modifiers, scores, comparable),
+        subgroups=subgroups_of(sample, data.values, heterogeneity.held_out, scores, comparable),
         predictor=OutcomePredictor(basis, form, slopes, covariance, choices, tables[0], centre, spread, unexplained),
         draws=len(completed) * (len(completed) > 1),
     )

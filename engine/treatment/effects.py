@@ -1,7 +1,7 @@
 """Each treatment's mean outcome and the contrasts between them, from doubly robust scores."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -12,7 +12,10 @@ from engine.treatment.sample import TreatedSample
 
 @dataclass(frozen=True, eq=False)
 class Effects:
-    """The last axis of each array holds the estimate and the ends of its 95% interval."""
+    """The last axis of each array holds the estimate and the ends of its 95% interval.
+
+    The intervals of the contrasts are so wide that all those against the reference hold together.
+    """
 
     means: np.ndarray  # by arm
     differences: np.ndarray  # arms × arms: the first less the second
@@ -60,7 +63,7 @@ def pooled_effects(scores: Sequence[np.ndarray], sizes: np.ndarray, is_risk: boo
         own = variances * scales**2
         spread = own[:, :, None] + own[:, None] - 2 * covariances * scales[:, :, None] * scales[:, None]
         pooled = pool(estimates[:, :, None] - estimates[:, None], spread.clip(0), freedom)
-        return np.stack([pooled.estimate, *pooled.interval], -1)
+        return np.stack([pooled.estimate, *replace(pooled, comparisons=len(sizes) - 1).interval], -1)
 
     pooled, risks = pool(means, variances, freedom), np.where(is_risk & (means > 1e-9), means, np.nan)
     interval = pooled.share_interval(sizes) if is_risk else pooled.interval

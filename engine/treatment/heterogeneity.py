@@ -1,6 +1,6 @@
 """Whether the effect differs between patients: a pattern is learned on nine tenths of them and tried on the rest."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 import numpy as np
 
@@ -18,14 +18,18 @@ _PRIORS = {Shape.LINE: 0.55, Shape.SQUARE: 0.1, Shape.STEP: 0.2, Shape.PRODUCT: 
 _SHRINKAGE = 0.85  # of a modifier's z
 _DIFFUSE = 0.7  # the weight of all lines together, beside the likeliest single term
 _MOST_MODIFIERS = 6
-_MISSED_ODDS = 3.0  # prior odds that an interaction is missing from the model
-_UNCAPTURED = 2.0  # no term has just the true shape, and gaps weaken its z; set on synthetic cohorts
+_CHOSEN = 0.5  # the log odds from which an interaction counts
+_MISSED_ODDS = 1.0  # prior odds that an interaction is missing from the model
+_UNCAPTURED = 7.0  # a missed interaction's z came out low, and no term has its shape; set on synthetic cohorts
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class Heterogeneity:
     p: float
     modifiers: tuple[int, ...] = ()  # terms of the basis; none unless the test shows a difference
+    held_out: dict[int, np.ndarray] = field(
+        default_factory=dict
+    )  # by finding: the patients without whom it is chosen too
 
 
 def find_heterogeneity(
@@ -56,8 +60,16 @@ def find_heterogeneity(
         p = max(p, _held_out_p(scores, priors, is_line, folds, rng, progress))
     if p > LEVEL:
         return Heterogeneity(p)
-    chosen = _select(scores, priors, np.tile(basis.lines, (contrasts, 1)))
-    return Heterogeneity(p, tuple(dict.fromkeys(term % len(basis.shapes) for term in chosen)))
+    lines, sums, gram = np.tile(basis.lines, (contrasts, 1)), scores.sum(0, dtype=float), scores.T @ scores
+    modifiers = tuple(dict.fromkeys(term % len(basis.shapes) for term in _select(sums, gram, priors, lines, fewest=1)))
+    held_out = {finding: np.zeros(len(folds), bool) for finding in basis.findings_of(modifiers)}
+    for fold in range(_FOLDS):
+        progress.check()
+        own = scores[folds == fold]
+        chosen = _select(sums - own.sum(0), gram - own.T @ own, priors, lines, fewest=0)
+        for finding in held_out.keys() & basis.findings_of(np.array(chosen, int) % len(basis.shapes)):
+            held_out[finding] |= folds == fold
+    return Heterogeneity(p, modifiers, held_out)
 
 
 def unexplained_variance(sample: TreatedSample, basis: TermBasis, recorded: np.ndarray, fit: RidgeFit) -> float:
@@ -151,17 +163,17 @@ def _held_out_p(
     return float(np.mean(agreement >= agreement[0]))
 
 
-def _select(scores: np.ndarray, priors: np.ndarray, lines: np.ndarray) -> list[int]:
-    """Forward selection: the likeliest interaction, then each that outweighs its prior given those before.
+def _select(sums: np.ndarray, gram: np.ndarray, priors: np.ndarray, lines: np.ndarray, fewest: int) -> list[int]:
+    """Forward selection: each interaction that outweighs its prior given those before, and `fewest` in any case.
 
-    A pair of findings that both matter already is as likely as a line. `lines`: interactions × 2.
+    A pair of findings that both matter already is as likely as a line. `sums` and `gram` are those of the scores;
+    `lines`: interactions × 2.
     """
-    sums, gram = scores.sum(0, dtype=float), (scores.T @ scores).astype(float)
     chosen: list[int] = []
-    priors = priors.copy()
+    priors, gram = priors.copy(), gram.astype(float)
     while len(chosen) < _MOST_MODIFIERS:
         evidence = _SHRINKAGE * sums**2 / np.diag(gram).clip(0.05) / 2 + np.log(priors)
-        if evidence[best := int(evidence.argmax())] < 0.5 and chosen:
+        if evidence[best := int(evidence.argmax())] < _CHOSEN and len(chosen) >= fewest:
             break
         chosen.append(best)
         priors[np.isin(lines, lines[chosen]).all(1) & (lines[:, 0] != lines[:, 1])] = priors.max()

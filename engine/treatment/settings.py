@@ -44,6 +44,7 @@ class TreatmentSettings(StoredSettings):
     reference: str = ""
     randomised: bool = False
     left_out: tuple[int, ...] = ()  # findings that were not known before the treatment
+    in_paper: bool = False
 
     @property
     def outcome_ids(self) -> tuple[int, ...]:

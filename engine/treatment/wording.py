@@ -83,6 +83,8 @@ def headline(result: TreatmentComparison) -> str:
     sample, differences = result.sample, result.adjusted.differences
     clear_first = sorted(range(1, len(sample.names)), key=lambda arm: not result.adjusted.is_clear(arm))
     said = [_contrast(sample, differences[arm, 0], arm, 0, True) for arm in clear_first]
+    if len(said) > 1:
+        said.append(f"The intervals are widened for making {len(said)} comparisons.")
     if (kept := int(result.comparable.sum())) < len(sample.arms):
         which = "either treatment" if len(sample.names) == 2 else "any of the treatments"
         said.append(f"This is for the {kept:,} of {len(sample.arms):,} patients who might have had {which}.")
@@ -205,14 +207,27 @@ def balance_rows(result: TreatmentComparison) -> Rows:
 def subgroup_rows(result: TreatmentComparison) -> Rows:
     sample, arms = result.sample, range(1, len(result.sample.names))
     titles = [f"{sample.names[arm]} less {sample.names[0]}{', in 100' * sample.is_risk}" for arm in arms]
-    return [["Group", "Patients", *titles]] + [
+    return [["Group", "Patients held out", *titles]] + [
         [
             f"{group.finding}: {group.values}",
-            f"{group.patients:,}",
+            f"{group.members.sum():,}",
             *(figure(sample, group.effects.differences[arm, 0]) for arm in arms),
         ]
         for group in result.subgroups
     ]
+
+
+def plotted_differences(result: TreatmentComparison) -> list[tuple[str, np.ndarray, np.ndarray]]:
+    """Each line's label, and its adjusted and crude difference with their intervals. A group has no crude one."""
+    names, lines = result.sample.names, []
+    for arm in range(1, len(names)):
+        title = f"{names[arm]}, all patients" if len(names) > 2 else "All patients"
+        lines.append((title, result.adjusted.differences[arm, 0], result.crude.differences[arm, 0]))
+        for group in result.subgroups:
+            lines.append(
+                (f"\u2003{group.finding}: {group.values}", group.effects.differences[arm, 0], np.full(3, np.nan))
+            )
+    return lines
 
 
 def method_sentences(result: TreatmentComparison) -> Iterator[str]:
@@ -231,11 +246,15 @@ def method_sentences(result: TreatmentComparison) -> Iterator[str]:
         yield f"Of the patients, {lost:,} {why}; the others were weighted by their inverse chance of a known outcome."
     if sample.settings.follow_up and sample.settings.follow_up.competing:
         yield f"Patients with a competing event ({listed(sample.settings.follow_up.competing)}) count as event-free."
+    if (arms := len(sample.names)) > 2:
+        yield f"The intervals of the {arms - 1} contrasts with “{sample.names[0]}” are simultaneous (Šidák's method)."
     p = p_text(result.heterogeneity.p)
     yield (
         "Whether the effect differs between patients was tested by tenfold cross-validation against random signs "
         f"(one-sided p {'= ' * p[0].isdigit()}{p}; a difference is claimed from 0.025)."
     )
+    if result.subgroups:
+        yield "A patient counts in a finding's groups only if the other nine folds chose that finding too."
     if any(e_values(result, arm) for arm in range(1, len(sample.names))):
         yield "The strength that an unrecorded difference would need is the E-value."
 

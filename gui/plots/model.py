@@ -1,4 +1,6 @@
-"""A model's pictures: the forest plot, survival curves with numbers at risk, and the tipping point."""
+"""A study's pictures: forest plots, survival curves with numbers at risk, and the tipping point."""
+
+from collections.abc import Mapping, Sequence
 
 import numpy as np
 import pyqtgraph as pg
@@ -8,6 +10,8 @@ from engine.modelling.analysis import Family
 from engine.study.models import wording
 from engine.study.models.result import ModelResult
 from engine.study.models.sensitivity import Sensitivity
+from engine.treatment import wording as treatment_wording
+from engine.treatment.comparison import TreatmentComparison
 from gui.plots import Plot
 from gui.plots.labels import Caption, Captions, Entry, Key, class_colour, set_key
 from gui.theme import tint
@@ -18,36 +22,53 @@ _MOST_ROWS = 60
 
 
 def draw_forest(plot: Plot, result: ModelResult) -> None:
-    """Labels on the left, intervals in the middle, figures on the right."""
-    colours, is_ratio = plot.colours, result.family != Family.LINEAR
+    is_ratio = result.family != Family.LINEAR
     plot.reset(f"{wording.MEASURES[result.family].capitalize()} (95% CI)")
     plot.subject = "forest", result
-    series = [("Adjusted" if result.is_adjusted else "Estimate", result.adjusted, colours.accent, "s", 0)]
-    series += [("Crude", result.crude, colours.muted, "o", -8)] * result.is_adjusted
-    series += [("Complete cases", result.complete, colours.gap, "d", 8)] * bool(result.sample.draws)
-    steps = np.array([contrast.step for contrast in result.contrasts[:_MOST_ROWS]])
-    count = len(steps)
-    spans = np.array([[own.estimate, own.low, own.high] for _, own, *_ in series])[..., :count] * steps
+    series = {"Adjusted" if result.is_adjusted else "Estimate": result.adjusted}
+    series |= {"Crude": result.crude} if result.is_adjusted else {}
+    series |= {"Complete cases": result.complete} if result.sample.draws else {}
+    steps = np.array([contrast.step for contrast in result.contrasts])
+    spans = {name: np.array([own.estimate, own.low, own.high])[:, : len(steps)] * steps for name, own in series.items()}
+    figures = [wording.estimate_text(result, result.adjusted, place) for place in range(len(steps))]
+    _draw_intervals(plot, [contrast.label for contrast in result.contrasts], spans, figures, is_ratio)
+
+
+def draw_differences(plot: Plot, result: TreatmentComparison) -> None:
+    """Each treatment against the reference, overall and within groups."""
+    sample, (labels, adjusted, crude) = result.sample, zip(*treatment_wording.plotted_differences(result), strict=True)
+    treatment = sample.names[1] if len(sample.names) == 2 else "Treatment"
+    plot.reset(f"{treatment} less {sample.names[0]}{', in 100 patients' * sample.is_risk} (95% CI)")
+    scale, figures = 100 if sample.is_risk else 1, [treatment_wording.figure(sample, ends) for ends in adjusted]
+    spans = {"Adjusted": scale * np.transpose(adjusted), "Crude": scale * np.transpose(crude)}
+    _draw_intervals(plot, labels, spans, figures, is_ratio=False)
+
+
+def _draw_intervals(
+    plot: Plot, labels: Sequence[str], series: Mapping[str, np.ndarray], figures: Sequence[str], is_ratio: bool
+) -> None:
+    """Labels on the left, intervals in the middle, figures on the right. A series: (estimate, low, high) × rows."""
+    colours, count = plot.colours, min(len(labels), _MOST_ROWS)
+    lesser = {"Crude": (colours.muted, "o", -8), "Complete cases": (colours.gap, "d", 8)}
+    looks = [lesser.get(name, (colours.accent, "s", 0)) for name in series]
+    spans = np.array(list(series.values()))[..., :count]
     spans = np.clip(spans, -np.log(200), np.log(200)) if is_ratio else spans
     low, high = np.nanmin(spans, initial=0), np.nanmax(spans, initial=0)
     width, middles = (high - low) or 1, _ROW * (np.arange(count) + 0.5)
     plot.addItem(pg.InfiniteLine(0, pen=pg.mkPen(colours.muted, style=Qt.PenStyle.DashLine)))
-    for (_, _, colour, symbol, offset), span in zip(series, spans, strict=True):
+    for (colour, symbol, offset), span in zip(looks, spans, strict=True):
         shown = ~np.isnan(span[0])
         y, pen = middles[shown] + offset, pg.mkPen(colour, width=1 if offset else 2)
         plot.addItem(pg.PlotCurveItem(span[1:, shown].T.ravel(), y.repeat(2), connect="pairs", pen=pen))
         plot.addItem(
             pg.ScatterPlotItem(span[0, shown], y, symbol=symbol, size=6 if offset else 9, brush=colour, pen=None)
         )
-    names = [own.label if len(own.label) <= 48 else f"{own.label:.47}…" for own in result.contrasts[:count]]
-    captions = [
-        Caption(y, name, colours.text, wording.estimate_text(result, result.adjusted, place))
-        for place, (y, name) in enumerate(zip(middles, names, strict=True))
-    ]
+    names = [label if len(label) <= 48 else f"{label:.47}…" for label in labels[:count]]
+    captions = [Caption(y, name, colours.text, text) for y, name, text in zip(middles, names, figures, strict=False)]
     left = max(0.7, 0.024 * max(map(len, names), default=0))  # the names' room, in widths of the intervals
     plot.addItem(Captions(captions, colours.text), ignoreBounds=True)
     plot.getAxis("bottom").setTicks([_ticks(low, high, is_ratio)])
-    set_key(plot, [Entry(name, colour, symbol) for name, _, colour, symbol, _ in series])
+    set_key(plot, [Entry(name, colour, symbol) for name, (colour, symbol, _) in zip(series, looks, strict=True)])
     plot.plotItem.hideAxis("left")
     plot.plotItem.invertY(True)
     plot.setRange(xRange=(low - left * width, high + 0.55 * width), yRange=(0, count * _ROW), padding=0)

@@ -3,13 +3,13 @@
 from PySide6.QtCore import QSize
 from PySide6.QtGui import QImage
 
-from engine.report.blocks import Curves, Figure, FlowChart, ModelFigure, Picture
+from engine.report.blocks import Curves, Figure, FlowChart, ModelFigure, Picture, TreatmentFigure
 from engine.report.sections import MOST_RANKED
 from gui.plots import Plot, drawn_unseen
 from gui.plots.compactness import bars, distribution, patient_map
 from gui.plots.curves import picture_of_curves
 from gui.plots.flow import flow_image
-from gui.plots.model import draw_curves, draw_forest, draw_tipping
+from gui.plots.model import draw_curves, draw_differences, draw_forest, draw_tipping
 from gui.printing.layout import WIDTH
 from gui.theme import LIGHT
 
@@ -27,9 +27,11 @@ def picture_of(figure: Picture) -> QImage:
         return plot.image(SHARPNESS)
 
 
-def _draw(plot: Plot, figure: Figure | ModelFigure) -> None:
+def _draw(plot: Plot, figure: Figure | ModelFigure | TreatmentFigure) -> None:
     if isinstance(figure, Figure):
         _draw_compactness(plot, figure)
+    elif isinstance(figure, TreatmentFigure):
+        draw_differences(plot, figure.result)
     elif figure.sensitivity:
         draw_tipping(plot, figure.result, figure.sensitivity)
     else:

@@ -4,11 +4,13 @@ from dataclasses import replace
 from functools import partial
 from pathlib import Path
 
-from PySide6.QtWidgets import QApplication
+from PySide6.QtWidgets import QApplication, QCheckBox
 
 from engine.clinical.disclosure import Choices
 from engine.report.paper import Paper, paper
 from engine.report.table_one import write_sheet
+from engine.treatment.settings import likely_settings
+from gui.about.editors import with_outcomes_confirmed
 from gui.panels.panel import Panel
 from gui.printing.paper import ask_to_save_pdf, start_writing, write_docx
 from gui.report.columns import ReportColumnsDialog
@@ -29,10 +31,14 @@ class PaperPage(Panel):
         self.copy_button = button("Copy the methods text", self._copy, "content-copy")
         self.columns_button = button("Choose the columns…", self._choose_columns)
         self._buttons = self.word_button, self.pdf_button, self.sheet_button, self.copy_button, self.columns_button
+        self.treatments = QCheckBox("Add the comparison of &treatments")
+        self.treatments.setToolTip("As it is set up on the Treatments page")
+        self.treatments.clicked.connect(self._tick_treatments)
         side = holder(
             stack(
                 label("For the paper", "title"),
                 label("The methods paragraph, Table 1 and each saved model, worked out from the table as it is now."),
+                self.treatments,
                 *self._buttons,
                 label("Whatever could identify a patient is left out or pooled, unless you tick it.", "muted"),
                 self.changes,
@@ -57,6 +63,9 @@ class PaperPage(Panel):
     def refresh(self) -> None:
         self.news.clear()
         say(self.changes, "")
+        question = likely_settings(self.workspace.table)
+        self.treatments.setVisible(question.in_paper or bool(question.treatment is not None and question.outcome_ids))
+        self.treatments.setChecked(question.in_paper)
         self.view.run("Preparing the paper", partial(paper, self.workspace.table, self._choices), self._show)
 
     def _enable(self, enabled: bool) -> None:
@@ -67,6 +76,14 @@ class PaperPage(Panel):
         self._paper = made
         say(self.changes, " ".join(made.remarks))
         self.view.show_blocks(made.blocks)
+
+    def _tick_treatments(self, is_wanted: bool) -> None:
+        def store() -> None:
+            question = replace(likely_settings(self.workspace.table), in_paper=is_wanted)
+            self.workspace.edit("Choose what the paper holds", question.stored_in)
+
+        self.treatments.setChecked(not is_wanted)  # it follows the table, and the columns may not get confirmed
+        with_outcomes_confirmed(self.workspace, store)
 
     def _choose_columns(self) -> None:
         if self._paper:

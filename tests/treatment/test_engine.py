@@ -242,4 +242,28 @@ def test_single_patients_intervals_cover_where_the_test_misses_a_difference():
         if not (result := compared(columns, randomised=True)).differs:
             _, low, high = advise(result, new.T).differences[:, 1, 0].T
             shares.append(np.mean((low <= true) & (true <= high)))
-    assert len(shares) > 1 and np.mean(shares) > 0.85
+    assert len(shares) > 1 and np.mean(shares) > 0.95
+
+
+def test_intervals_widen_with_the_number_of_comparisons():
+    outcome = np.tile(np.random.default_rng(0).normal(size=400).round(2), 4)
+    columns = {"treatment": np.arange(4).repeat(400), "outcome": outcome}
+    two, four = (compared({name: own[:rows] for name, own in columns.items()}) for rows in (800, 1600))
+    margins = [result.adjusted.differences[1, 0, 2] for result in (two, four)]
+    assert margins[1] / margins[0] == pytest.approx(2.3877 / 1.96, rel=0.01)  # Šidák's for three
+    _, low, high = advise(four, np.empty((1, 0))).differences[0, 2, 1]
+    assert (high - low) / 2 / margins[0] == pytest.approx(2.6310 / 1.96, rel=0.01)  # and for six pairs
+    assert "widened for making 3 comparisons" in wording.headline(four)
+
+
+def test_a_group_leaves_out_the_patients_without_whom_its_finding_is_not_chosen():
+    rng, counted = np.random.default_rng(0), []
+    flag, arm, noise = np.arange(400) % 2, np.arange(400) // 2 % 2, rng.normal(size=400)
+    noise -= (np.bincount(2 * flag + arm, noise) / 100)[2 * flag + arm]
+    others = {f"x{place}": rng.normal(size=400).round(2) for place in range(6)}
+    for size in (0.63, 2):
+        result = compared(
+            others | {"flag": flag, "treatment": arm, "outcome": noise + size * flag * arm}, randomised=True
+        )
+        counted.append(sum(group.members.sum() for group in result.subgroups if group.finding == "flag"))
+    assert 0 < counted[0] < counted[1] == 400

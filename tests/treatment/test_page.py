@@ -2,7 +2,9 @@ import pytest
 from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QFileDialog
 
+from engine.report.blocks import TreatmentFigure
 from engine.treatment.settings import TreatmentSettings
+from gui.study.paper import PaperPage
 from gui.wizards.recommend import open_wizard
 
 LEFT = Qt.MouseButton.LeftButton
@@ -26,6 +28,7 @@ def test_a_choice_is_stored_answered_and_saved(qtbot, page, workspace, settle, t
     qtbot.mouseClick(page.save, LEFT)
     settle()
     assert (tmp_path / "out.pdf").read_bytes().startswith(b"%PDF")
+    assert b"/Image" in (tmp_path / "out.pdf").read_bytes()
 
 
 def test_a_patient_is_typed_or_taken_from_a_row(qtbot, page, workspace, settle):
@@ -41,3 +44,13 @@ def test_a_patient_is_typed_or_taken_from_a_row(qtbot, page, workspace, settle):
     qtbot.mouseClick(view.new, LEFT)
     settle()
     assert view.headline.text().startswith("Enter") and not view.figures.isVisible()
+
+
+def test_a_tick_adds_the_comparison_to_the_paper(qtbot, page, workspace):
+    qtbot.addWidget(paper := PaperPage(workspace))
+    paper.show()
+    qtbot.waitUntil(paper.treatments.isVisible)
+    qtbot.keyClick(paper.treatments, Qt.Key.Key_Space)
+    qtbot.waitUntil(lambda: any(isinstance(block, TreatmentFigure) for block in paper.view.pictures), timeout=60_000)
+    assert paper.treatments.isChecked() and TreatmentSettings.of(workspace.table).in_paper
+    assert any("inverse probability weighting" in getattr(block, "text", "") for block in paper.view.blocks)

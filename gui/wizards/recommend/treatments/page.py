@@ -7,6 +7,7 @@ from PySide6.QtWidgets import QTabWidget
 
 from engine.clinical.design import edits as design_edits
 from engine.progress import Progress
+from engine.report.blocks import Block, Picture
 from engine.report.treatments import treatment_blocks
 from engine.treatment.comparison import TreatmentComparison, compare
 from engine.treatment.settings import likely_settings
@@ -15,6 +16,7 @@ from gui.dialogs.job_pages import JobPages
 from gui.panels.panel import Panel
 from gui.printing.layout import lay_out
 from gui.printing.paper import start_writing, write_docx, write_pdf
+from gui.report.figures import picture_of
 from gui.widgets import EmptyState, Pages, button, grow, holder, named, row, stack
 from gui.wizards.recommend.treatments.overall import MethodView, OverallView
 from gui.wizards.recommend.treatments.patient import AdviceView
@@ -99,11 +101,13 @@ class TreatmentPage(Panel):
         if result is None or not (path := workspace.ask_file_to_save("Save the comparison", name, kinds)):
             return
 
-        def write(progress: Progress) -> None:
-            blocks, rest = treatment_blocks(table, result, progress.part(0, 0.9)), progress.part(0.9, 1)
-            if path.suffix.lower() == ".pdf":
-                write_pdf(lay_out(blocks, {}), path, rest)
-            else:
-                write_docx(blocks, {}, path, rest)
+        def write(blocks: list[Block]) -> None:
+            pictures = {block: picture_of(block) for block in blocks if isinstance(block, Picture)}
 
-        start_writing(workspace, path, write, workspace.tell)
+            def as_pdf(progress: Progress) -> None:
+                write_pdf(lay_out(blocks, pictures), path, progress)
+
+            work = as_pdf if path.suffix.lower() == ".pdf" else partial(write_docx, blocks, pictures, path)
+            start_writing(workspace, path, work, workspace.tell)
+
+        workspace.jobs.start(object(), f"Preparing {path.name}", partial(treatment_blocks, table, result), write)
