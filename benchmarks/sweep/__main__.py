@@ -27,7 +27,7 @@ def arguments():
 
 
 def figures(args, size, folder):
-    features = [name for name, feature in FEATURES.items() if name in args.features and size[0] <= feature.most_rows]
+    features = [name for name, feature in FEATURES.items() if name in args.features and feature.suits(size)]
     write_files(folder, size, features)
     for table in (CASES, VISITS) if "window" in args.through else ():
         yield from time_window(folder, [name for name in features if FEATURES[name].table == table], args.cpu)

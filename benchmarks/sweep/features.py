@@ -12,6 +12,10 @@ class Feature(NamedTuple):
     steps: str  # "module:function" in `steps`; it takes the `Driver`
     commands: dict[str, str] = {}  # noqa: RUF012  # by title, the arguments
     most_rows: float = float("inf")
+    most_columns: float = float("inf")
+
+    def suits(self, size):
+        return size[0] <= self.most_rows and size[1] <= self.most_columns
 
 
 # In this order: those that need the first suggestions come before those that outdate them, and an aid before its use.
@@ -64,7 +68,7 @@ FEATURES = {
     "calculators": Feature(VISITS, "building:calculators"),
     "join": Feature(VISITS, "building:join", {"join": "join visits.csv laboratory.csv -o out.csv"}),
     "append": Feature(VISITS, "building:append_and_merge"),
-    "reshape": Feature(VISITS, "building:reshape"),
+    "reshape": Feature(VISITS, "building:reshape", most_columns=140),
     "recode": Feature(VISITS, "building:recode"),
     "share": Feature(VISITS, "files:share", {"share": "share visits.csv -o out.csv"}),
     "update": Feature(VISITS, "files:update", {"update": "update visits.csv newer.csv -o out.csv"}),
