@@ -20,6 +20,7 @@ from gui.grid.input import InteractiveGrid
 from gui.widgets.dates import user_dates
 
 _AT_ONCE = 5000  # cells; more are edited in a worker
+_WIDE = 60  # columns; of more, inferring the design anew would stall the window
 
 
 class Commands(QObject):
@@ -36,7 +37,8 @@ class Commands(QObject):
     def apply(self, label: str, edit: Edit, cells: int | None = None, select: QRect | None = None) -> None:
         """`cells` is how many it touches; None for the whole table."""
         self._to_select = {} if select is None else {label: select}
-        is_slow = self._model.is_large if cells is None else cells > _AT_ONCE
+        is_big = self._model.is_large or len(self._model.table.columns) > _WIDE
+        is_slow = is_big if cells is None else cells > _AT_ONCE
         (self._workspace.edit_in_background if is_slow else self._workspace.edit)(label, edit)
 
     def _select_result(self, change: TableChange) -> None:
@@ -266,7 +268,7 @@ class Commands(QObject):
             ids = [column.id for column in columns]
             after = QRect(self._grid.areas[-1].left(), self._grid.current[0], 1, 1)
             label = f"Delete {listed([f'“{column.name}”' for column in columns], 2)}"
-            self.apply(label, lambda table: edits.delete_columns(table, ids), 0, after)
+            self.apply(label, lambda table: edits.delete_columns(table, ids), None, after)
 
     def move_columns(self, to: int) -> None:
         if positions := self._grid.selected_positions():
