@@ -12,6 +12,7 @@ from engine.clinical.disclosure import FEWEST_PATIENTS
 from engine.clinical.findings.dictionary import finding_of
 from engine.modelling.accuracy import Accuracy
 from engine.modelling.performance import Estimate, Rate, Risks, mean_of
+from engine.progress import Progress
 from engine.table import Column, Table
 from engine.table.names import phrases, words_in
 
@@ -51,6 +52,12 @@ class Evaluation:
     def risks(self) -> list[Risks]:
         """Of each diagnosis against the rest."""
         return [Risks(self.labels == at, stated, self.clusters) for at, stated in enumerate(self.chances.T)]
+
+    def precompute(self, progress: Progress) -> None:
+        """A worker calls this, so that the window finds the slow figures ready."""
+        for risks in self.risks:
+            progress.check()
+            _ = risks.auc, risks.calibration
 
     @cached_property
     def patients(self) -> int:

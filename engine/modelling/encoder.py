@@ -9,6 +9,7 @@ import numpy as np
 from engine.arrays import known_of, largest
 from engine.modelling.transform import Scaling, Transform
 from engine.modelling.variable import Variable
+from engine.progress import check_cancelled
 
 MOST_LEVELS = 24
 _LEAST_SPREAD = 0.3  # of an indicator, so that a rare level does not loom over everything else
@@ -112,5 +113,6 @@ class Encoder:
         is_empty = np.isnan(values).all(0).tolist()  # as most of a new patient's findings are
         for place, coder in self.coders.items():
             if not is_empty[place]:
+                check_cancelled()
                 coded[:, self.blocks[place]] = coder.forward(values[:, place, None])
         return coded

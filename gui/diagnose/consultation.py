@@ -218,6 +218,8 @@ class Consultation(QObject):
 
             def work(progress: Progress) -> Validation:
                 validation = validate(model, edges, progress)
+                for check in validation.checks:
+                    check.evaluation.precompute(progress)
                 import_module("gui.plots.calibration")  # pyqtgraph would stall the window's thread
                 return validation
 

@@ -1,11 +1,9 @@
 """The page that checks the model on another table, and can recalibrate it to that table."""
 
 from functools import partial
-from importlib import import_module
 from pathlib import Path
-from typing import TYPE_CHECKING
 
-from PySide6.QtGui import QHideEvent
+from PySide6.QtGui import QImage
 
 from engine.diagnosis import evaluation_wording as words
 from engine.diagnosis.aid import Aid
@@ -16,7 +14,7 @@ from engine.diagnosis.recalibration import KeptRecalibration
 from engine.errors import LacunaError
 from engine.files.reading import OPEN_FILTER
 from engine.progress import Progress
-from engine.report.blocks import Block
+from engine.report.blocks import Block, Curves, Picture
 from engine.report.validation import external_report
 from engine.table import Table
 from gui.diagnose.consultation import Consultation
@@ -24,13 +22,10 @@ from gui.diagnose.evaluation import EvaluationView
 from gui.diagnose.matching import MatchingForm
 from gui.diagnose.parts import card
 from gui.diagnose.result_page import ResultPage
+from gui.printing.layout import lay_out
 from gui.printing.paper import ask_to_save_pdf
 from gui.widgets import STRETCH, button, grow, holder, label, row, say, stack
 from gui.widgets.tables import ResultTable
-from gui.workspace.jobs import JobScope
-
-if TYPE_CHECKING:
-    from gui.report.view import DocumentView
 
 _INVITATION = "Does it hold for other patients? Choose a table with the same findings and its own confirmed diagnoses."
 
@@ -42,7 +37,6 @@ class ExternalPage(ResultPage):
         self._path: Path | None = None
         self._other: Table | None = None
         self._matching = Matching()
-        self._document: DocumentView | None = None
         self.lead, self.notes, self.kept = label(_INVITATION, "title"), label("", "note"), label("", "muted")
         self.choose = button("Choose the other table…", self._choose, "file-table-outline", "primary")
         self.pdf = button("Save the report as PDF…", self._save_pdf, "file-pdf-box")
@@ -81,7 +75,9 @@ class ExternalPage(ResultPage):
             table = other
             try:
                 table = read_other_table(path, model.cases, progress=progress.part(0, 0.2)) if table is None else table
-                return table, validate_on(model, table, matching, progress.part(0.2, 1))
+                result = validate_on(model, table, matching, progress.part(0.2, 1))
+                result.evaluation.precompute(progress)
+                return table, result
             except LacunaError as error:  # the user can match by hand, or choose another file
                 return table, str(error)
 
@@ -130,26 +126,17 @@ class ExternalPage(ResultPage):
         self.workspace.edit(title, kept.stored_in)
 
     def _save_pdf(self) -> None:
-        if result := self.result:
-            self.jobs.run("Preparing the report", partial(_report, result), self._lay_out, name="report")
+        if self.result:
+            work = partial(external_report, self.result)
+            self.jobs.run("Preparing the report", work, partial(self._draw_report, {}), name="report")
 
-    def _lay_out(self, blocks: list[Block]) -> None:
-        """By an unseen view, which draws one picture at a time."""
-        from gui.report.view import DocumentView
+    def _draw_report(self, pictures: dict[Picture, QImage], blocks: list[Block]) -> None:
+        """One picture at a turn, so that the window stays alive between them."""
+        from gui.plots.curves import picture_of_curves
 
-        workspace = self.workspace
-        if self._document is None:
-            view = self._document = DocumentView(JobScope(workspace.jobs))
-            view.setParent(self)
-            view.laid_out.connect(lambda: ask_to_save_pdf(workspace, view.pages, "Validation", workspace.tell))
-        self._document.show_blocks(blocks)
-
-    def hideEvent(self, event: QHideEvent) -> None:
-        super().hideEvent(event)
-        if self._document and not event.spontaneous():
-            self._document.stop()
-
-
-def _report(result: ExternalValidation, progress: Progress) -> list[Block]:
-    import_module("gui.report.view")  # it would stall the window's thread
-    return external_report(result, progress)
+        if curves := next((b for b in blocks if isinstance(b, Curves) and b not in pictures), None):
+            pictures[curves] = picture_of_curves(curves)
+            self.jobs.run("", lambda _: blocks, partial(self._draw_report, pictures), name="report")
+        else:
+            save = partial(ask_to_save_pdf, self.workspace, name="Validation", tell=self.workspace.tell)
+            self.jobs.run("Laying out the pages", partial(lay_out, blocks, pictures), save, name="report")
