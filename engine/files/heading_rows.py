@@ -28,7 +28,7 @@ def find_repeated_heads(sheet: Sheet, rows: np.ndarray, heads: Sequence[int]) ->
         names = {at: key_of(text) for at, text in enumerate(sheet.row(head)) if re.search(r"[^\W\d]|%", text)}
         if len(names) < 2:
             continue
-        found = rows[_starts_with_names(sheet, rows, names)]
+        found = rows[_holding_names(sheet, rows, names)]
         for row in found.tolist() if len(found) <= len(rows) / 2 else ():
             cells = list(map(key_of, sheet.row(row)))
             same = sum(cells[at] == name for at, name in names.items())
@@ -45,18 +45,15 @@ def find_repeated_heads(sheet: Sheet, rows: np.ndarray, heads: Sequence[int]) ->
     return np.unique(np.concatenate(repeats))
 
 
-def _starts_with_names(sheet: Sheet, rows: np.ndarray, names: dict[int, str]) -> np.ndarray:
-    """A quick sieve: one of the first two named cells holds a name, as it is commonly spelled."""
-    ways = (str, str.upper, str.title, str.capitalize)
-    spellings = {f"{way(name)}{end}" for name in names.values() for way in ways for end in ("", " ")}
-    holds = np.zeros(len(rows), bool)
-    for at in list(names)[:2]:
+def _holding_names(sheet: Sheet, rows: np.ndarray, names: dict[int, str]) -> np.ndarray:
+    """A quick sieve: one of the two named columns with the fewest texts holds a name."""
+    holds, wanted = np.zeros(len(rows), bool), set(names.values())
+    start = np.sort(sheet.codes[rows[:_SAMPLE]][:, list(names)], axis=0)
+    for at in np.array(list(names))[np.argsort(np.count_nonzero(np.diff(start, axis=0), axis=0))[:2]]:
         codes = sheet.codes[rows, at]
         used = np.flatnonzero(np.bincount(codes))
-        is_name = np.zeros(len(sheet.strings), bool)
-        texts = sheet.strings[used].tolist()
-        is_name[used] = [text in spellings or text.casefold() in spellings for text in texts]
-        holds |= is_name[codes]
+        words = (code for code, text in zip(used, sheet.strings[used], strict=True) if not text[:1].isdigit())
+        holds |= np.isin(codes, [code for code in words if key_of(sheet.strings[code]) in wanted])
     return holds
 
 

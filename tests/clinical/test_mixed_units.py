@@ -247,7 +247,7 @@ def test_one_columns_units_show_anothers_also_once_it_is_converted():
 def test_months_among_years_are_shown_by_the_rest_of_the_row(beside):
     cells = {name: values.split() for name, values in ({"Age": "6 5 10 18 6 14 2 9 4"} | beside).items()}
     table = with_inferred_design(table_of(cells))
-    assert np.isnan(table.columns[0].values[[0, 3, 6]]).all()
+    assert np.isnan(table.columns[0].values[[0, 3, 6]]).all() and table.columns[0].spec.withheld
     column = answered(table, "years").columns[0]
     assert column.values == pytest.approx([0.5, 5, 10, 1.5, 6, 14, 0.17, np.nan, 4], nan_ok=True)
     assert answered(table, "same").columns[0].known.all()

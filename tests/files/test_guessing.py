@@ -3,8 +3,9 @@ import json
 import numpy as np
 import pytest
 
+from engine.clinical.findings.impossible import impossible_at
 from engine.files.reading import read_table, table_from_text
-from engine.table import Role, Scale
+from engine.table import Role, Scale, State
 from engine.table.build import column_of, table_of
 
 RANDOM = np.random.default_rng(0)
@@ -119,7 +120,8 @@ def test_every_declared_finding_of_the_public_tables_is_guessed_to_be_one(shared
     for name, entry in json.loads((shared_data / "tables" / "index.json").read_text()).items():
         table = read_table(shared_data / "tables" / f"{name}.csv")
         findings = set(table.names) - {entry["diagnosis"], *entry["known_only_afterwards"]}
-        assert findings <= {column.name for column in table.findings if not column.spec.queried}
+        assert findings <= {column.name for column in table.findings}
+        assert all(impossible_at(c, c.states == State.QUERIED).all() for c in table.findings)
         assert not table.notes
 
 

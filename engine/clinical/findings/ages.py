@@ -21,6 +21,8 @@ _AGES = (0, 0.25, 0.5, 1, 2, 5, 10, 14, 18)
 _SIZES = {"weight": (3.3, 6, 7.6, 9.3, 12, 18, 32, 50, 62), "height": (50, 61, 67, 75, 87, 110, 138, 162, 170)}
 _AS_YEARS = {"weight": (0.5, 3.5), "height": (0.75, 1.3)}  # times the usual size
 _AS_MONTHS = {"weight": (0.4, 1.6), "height": (0.8, 1.2)}
+_LARGEST_INFANT = {"weight": 23, "height": 114}
+_SAMPLE = 2000
 _FITTING = 0.8  # of the rows must fit one of the two, or these are no people, or not their sizes
 _in_years: WeakKeyDictionary[Contents, list[Contents]] = WeakKeyDictionary()
 
@@ -68,10 +70,17 @@ def months_among_years(table: Table, column: Column) -> np.ndarray | None:
     if _in_years.get(column.contents, []) == (contents := [other.contents for other in others.values()]):
         return None
     ages = np.where(column.gaps | (column.marks != 0), np.nan, numbers[column.codes])
-    readings = [_by_size(ages, key, others[key]) for key in _SIZES if key in others]
+    units = {key: one for key in _SIZES if key in others and (one := _unit_of_size(ages, key, others[key]))}
+    sizes = {key: change(others[key].values) for key, change in units.items()}
+    readings: list[tuple[np.ndarray, ...]] = []
     if "birth" in others and "date" in others:
         months = (others["date"].values - others["birth"].values) / DAYS_IN["m"]
         readings.append((abs(ages - months / 12) < 0.75 + (ages < months / 12), abs(ages - months) < 1.5, months >= 0))
+    if readings or any(np.any(sizes[key] < _LARGEST_INFANT[key]) for key in sizes):
+        readings += [_by_size(ages, key, sizes[key]) for key in sizes]
+    else:
+        _in_years[column.contents] = contents
+        return None
     is_infant = (ages >= 1) & (ages <= _MOST_MONTHS)
     no_years = np.any([known & ~as_years for as_years, _, known in readings], axis=0)
     no_months = np.any([known & ~as_months for _, as_months, known in readings], axis=0)
@@ -85,19 +94,23 @@ def months_among_years(table: Table, column: Column) -> np.ndarray | None:
     return np.select([are_months, is_open], [MONTHS, UNTOLD], YEARS)
 
 
-def _by_size(ages: np.ndarray, key: str, column: Column) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-    """Where the size fits the age as years, where as months, and where it tells anything.
-
-    A unit that is not stated is the one that explains most rows, and years go before months.
-    """
-    finding, sizes, stated = findings()[key], column.values, column.spec.unit or unit_named(column.name)
-    known = (sizes > 0) & (ages >= 0)
-    best, most = (known & False,) * 3, _FITTING * known.sum()
+def _unit_of_size(ages: np.ndarray, key: str, column: Column) -> Conversion | None:
+    """To the dictionary's unit. One that is not stated is the one that explains most rows; years go before months."""
+    finding, stated = findings()[key], column.spec.unit or unit_named(column.name)
+    rows = slice(None, None, len(ages) // _SAMPLE + 1)
+    ages, sizes = ages[rows], column.values_at(rows)
+    best, most = None, _FITTING * np.count_nonzero((sizes > 0) & (ages >= 0))
     for change in filter(None, map(finding.conversion_to, [stated] if stated else finding.units)):
-        fits = []
-        for years, (low, high) in ((ages, _AS_YEARS[key]), (ages / 12, _AS_MONTHS[key])):
-            ratios = change.inverse(sizes) / np.interp(years, _AGES, _SIZES[key])
-            fits.append((ratios >= low) & (ratios <= high))
-        if (explained := np.maximum(fits[0], 0.9 * fits[1]).sum()) > most:
-            best, most = (fits[0], fits[1], known), explained
+        as_years, as_months, _ = _by_size(ages, key, change.inverse(sizes))
+        if (explained := np.maximum(as_years, 0.9 * as_months).sum()) > most:
+            best, most = change.inverse, explained
     return best
+
+
+def _by_size(ages: np.ndarray, key: str, sizes: np.ndarray) -> tuple[np.ndarray, ...]:
+    """Where the size fits the age as years, where as months, and where both are known."""
+    fits = []
+    for years, (low, high) in ((ages, _AS_YEARS[key]), (ages / 12, _AS_MONTHS[key])):
+        ratios = sizes / np.interp(years, _AGES, _SIZES[key])
+        fits.append((ratios >= low) & (ratios <= high))
+    return *fits, (sizes > 0) & (ages >= 0)

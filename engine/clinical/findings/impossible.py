@@ -55,7 +55,9 @@ def impossible_at(column: Column, rows: np.ndarray | slice) -> np.ndarray:
 def with_impossible_queried(table: Table) -> Table:
     """On opening a file. What is typed is flagged before the user's eyes."""
     for column in table.columns:
-        if possible_range(column) and (is_impossible := impossible_at(column, slice(None))).any():
+        possible, numbers = possible_range(column), column.texts.numbers
+        if possible and np.any((numbers < possible[0]) | (numbers > possible[1])):
+            is_impossible = impossible_at(column, slice(None))
             queried = np.union1d(column.spec.queried, column.texts.numbers[column.codes[is_impossible]])
             table = table.with_columns(column.with_spec(replace(column.spec, queried=tuple(queried.tolist()))))
     return table

@@ -113,7 +113,7 @@ def _about_units(column: Column, mixed: MixedUnits) -> Question:
     return Question(
         (column.id,),
         "units",
-        f"{_seen(column, mixed)}: {listed(groups, 4)}.{doubt} {_meanwhile(column, mixed)}",
+        f"{_seen(column, mixed)}: {listed(groups, 4)}. {_meanwhile(column, mixed)}{doubt}",
         "Should it be brought into one unit?",
         answers,
         np.flatnonzero(written & (mixed.of_row != 0)),
@@ -151,7 +151,7 @@ def _meanwhile(column: Column, mixed: MixedUnits) -> str:
     if mixed.unit_column and mixed.is_convertible:
         return "Each gap is filled in its row's own unit; formulas and analyses leave the column out."
     if mixed.source == UnitSource.INFANTS and column.spec.unused:
-        return f"Ages from 1 to {mixed.unused[1]:g} are not used."
+        return f"Ages from 1 to {mixed.unused[1]:g} are not used, and no age is filled."
     if mixed.unused != EVERY_NUMBER and mixed.source != UnitSource.INFANTS:
         return "Only the former are used, and fills are in their unit."
     return "It is neither used nor filled." if column.spec.unused else "It is used as it is."

@@ -3,6 +3,7 @@
 import math
 from dataclasses import dataclass, replace
 from enum import StrEnum
+from functools import lru_cache
 from weakref import WeakKeyDictionary, WeakSet
 
 import numpy as np
@@ -51,6 +52,7 @@ class MixedUnits:
 
 _found: WeakKeyDictionary[Column, MixedUnits | None] = WeakKeyDictionary()
 _in_one_unit: WeakSet[Contents] = WeakSet()  # so that a new row does not have every column searched again
+_unshifted: WeakKeyDictionary[Contents, WeakSet[Contents]] = WeakKeyDictionary()  # likewise, by grouping
 
 
 def find_mixed_units(table: Table) -> dict[int, MixedUnits]:
@@ -218,6 +220,7 @@ def by_clusters(column: Column, clusters: TwoClusters) -> MixedUnits:
     return MixedUnits(UnitSource.CLUSTERS, units, (Conversion(), to_main), of_row, unused, clusters=clusters)
 
 
+@lru_cache(1)
 def _sample(height: int) -> np.ndarray | slice:
     """Steps of the golden ratio, so that no pattern in the order of rows can hide a unit."""
     if height <= _SAMPLE:
@@ -228,8 +231,10 @@ def _sample(height: int) -> np.ndarray | slice:
 def _shifted(table: Table, column: Column, finding: Finding, groupings: list[RowGrouping]) -> MixedUnits | None:
     """A row has the unit of its group, whatever its size, unless it lies in the other unit's cluster."""
     sample, plain = _sample(len(column)), without_doubt(column)
-    for grouping in (one for one in groupings if one.column.id != column.id):
+    tried = _unshifted.setdefault(column.contents, WeakSet())
+    for grouping in (one for one in groupings if one.column.id != column.id and one.column.contents not in tried):
         if not find_shift(finding, plain.values_at(sample), grouping.groups_at(sample), grouping.is_time):
+            tried.update([] if grouping.is_by_unit else [grouping.column.contents])
             continue
         if not (shift := shift_along(table, grouping, finding, plain.values)):
             continue

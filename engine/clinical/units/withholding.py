@@ -2,7 +2,7 @@
 
 from dataclasses import replace
 
-from engine.clinical.units.mixed import EVERY_NUMBER, as_numbers, find_mixed_units
+from engine.clinical.units.mixed import EVERY_NUMBER, UnitSource, as_numbers, find_mixed_units
 from engine.clinical.units.result_lists import find_result_list, with_sodium
 from engine.table import Column, Mark, Table
 from engine.table.spec import WITHHELD
@@ -17,7 +17,8 @@ def with_doubts_withheld(table: Table) -> Table:
     else:
         for column_id, mixed in find_mixed_units(table).items():
             table = table.with_columns(as_numbers(table.column(column_id)))
-            doubts[column_id] = mixed.unused, "units" if mixed.unused == EVERY_NUMBER else ""
+            lacks_the_young = mixed.source == UnitSource.INFANTS and mixed.unused  # so a fill would be too old
+            doubts[column_id] = mixed.unused, "units" if mixed.unused == EVERY_NUMBER or lacks_the_young else ""
             if mixed.unit_column:
                 doubts[mixed.unit_column.id] = (), "unit_column"
     return table.with_columns(*(_with(column, *doubts.get(column.id, ((), ""))) for column in table.columns))

@@ -103,7 +103,8 @@ def from_tokens(data: bytes, is_xlsb: bool) -> Condition:
             count, function = read("<BH")
             call(_SEVERAL_ARGUMENTS.get(function, "UNKNOWN"), count)
         elif kind in (0x24, 0x2C):
-            stack.append(_reference(*read("<IH" if is_xlsb else "<HH"), is_offset=kind == 0x2C, is_xlsb=is_xlsb))
+            row, column = read("<IH" if is_xlsb else "<HH")
+            stack.append(_reference(row, column, is_offset=kind == 0x2C, is_xlsb=is_xlsb))
         elif kind != 0x15 and not (kind == 0x19 and read("<BH")[0] == 0x40):  # brackets, and spaces
             return UNKNOWN
     return stack[0] if len(stack) == 1 else UNKNOWN
