@@ -29,12 +29,13 @@ def _answer(driver, step, wizard, findings):
 
 
 def work_up(driver):
-    wizard, step = _wizard(driver, "Diagnose: ready"), driver.meter.step
+    table, wizard, step = driver.workspace.table, _wizard(driver, "Diagnose: ready"), driver.meter.step
     step("Diagnose: held-out check", tuple)
-    _answer(driver, "Diagnose: an answer", wizard, driver.workspace.table.findings)
+    _answer(driver, "Diagnose: an answer", wizard, table.findings)
     driver.save("Diagnose: save as PDF", "differential.pdf", wizard.pdf.click)
     step("Diagnose: what is typical", partial(wizard.open_page, "What is t&ypical"))
     step("Diagnose: set-up", partial(wizard.tabs.setCurrentWidget, wizard.setup))
+    driver.return_to(table)
 
 
 def validate(driver):
