@@ -1,6 +1,7 @@
 """The page that makes a points score and prints its card."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
+from typing import NamedTuple
 
 from engine.diagnosis.aid import Aid
 from engine.diagnosis.evaluation import featured
@@ -23,6 +24,24 @@ from gui.widgets.details import FoldedDetails
 from gui.widgets.tables import ResultTable, Styled
 
 Found = tuple[CheckedScore, Risks, Risks]  # with its held-out risks and the full model's
+
+
+class ScoreWords(NamedTuple):
+    """Made in the worker, since on a long table each sorts all the cases."""
+
+    lead: str
+    found: Found | None = None  # unless the score is of no use
+    came_true: Sequence[Sequence[str]] = ()
+    accuracy: Sequence[Sequence[str]] = ()
+    basis: str = ""
+
+    @classmethod
+    def of(cls, found: Found) -> "ScoreWords":
+        checked, own, full = found
+        if not wording.is_useful(checked):
+            return cls(wording.lead(*found))
+        came_true, accuracy = wording.came_true_rows(checked.held_out), wording.accuracy_rows(own, full)
+        return cls(wording.lead(*found), found, came_true, accuracy, wording.basis(checked))
 
 
 class ScorePage(ResultPage):
@@ -53,23 +72,23 @@ class ScorePage(ResultPage):
         self.diagnosis.addItems(names)
         self.diagnosis.setCurrentIndex(diagnosis)
 
-        def work(progress: Progress) -> Found | str:
+        def work(progress: Progress) -> ScoreWords:
             try:
                 checked = checked_score(model.cases, diagnosis, progress.part(0, 0.8))
             except LacunaError as error:  # another diagnosis can still be chosen
-                return str(error)
+                return ScoreWords(str(error))
             held, chances = held_out_chances(model, progress.part(0.8, 1))
-            return checked, *checked.beside(held.rows, chances[:, diagnosis])
+            return ScoreWords.of((checked, *checked.beside(held.rows, chances[:, diagnosis])))
 
         self.run("Making a score and checking it on cases set aside", work, self._show)
 
-    def _show(self, found: Found | str) -> None:
-        self.lead.setText(found if isinstance(found, str) else wording.lead(*found))
-        self.found = None if isinstance(found, str) or not wording.is_useful(found[0]) else found
+    def _show(self, words: ScoreWords) -> None:
+        self.lead.setText(words.lead)
+        self.found = words.found
         for part in (self._cards, self.print, self.pdf):
             part.setVisible(self.found is not None)
         if self.found:
-            checked, own, full = self.found
+            checked = self.found[0]
             self.points.set_rows(wording.point_rows(checked.score))
             header, *lines = wording.risk_rows(checked.score, 5)
             marked = (
@@ -77,9 +96,9 @@ class ScorePage(ResultPage):
                 for own in lines
             )
             self.risks.set_rows([header, *marked])
-            self.came_true.set_rows(wording.came_true_rows(checked.held_out))
-            self.accuracy.set_rows(wording.accuracy_rows(own, full))
-            self._basis.setText(wording.basis(checked))
+            self.came_true.set_rows(words.came_true)
+            self.accuracy.set_rows(words.accuracy)
+            self._basis.setText(words.basis)
 
     def _with_card(self, then: Callable[[list[Page]], None]) -> None:
         if found := self.found:

@@ -7,6 +7,7 @@ import numpy as np
 from engine.diagnosis.evaluation import stretches
 from engine.modelling import Variable
 from engine.modelling.regression import expit
+from engine.progress import check_cancelled
 from engine.words import listed
 
 
@@ -88,6 +89,7 @@ class PointsScore:
         totals, variances = np.nansum(points, axis=1), np.zeros(len(points))
         patterns = np.isnan(points) @ 2 ** np.arange(points.shape[1])
         for pattern in np.setdiff1d(patterns, 0):
+            check_cancelled()
             rows = patterns == pattern
             unknown = np.isnan(points[rows.argmax()])
             shared = self.covariance[~unknown][:, unknown].sum(1)
