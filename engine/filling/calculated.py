@@ -9,7 +9,7 @@ from engine.clinical.findings.recognition import Calculation, find_calculations
 from engine.filling.eligibility import fillable
 from engine.filling.suggestions import CompetentColumn, Explanation, FillModel, Suggestions
 from engine.progress import SILENT, Progress
-from engine.table import Column, Grade, Role, Table
+from engine.table import Column, Grade, Table
 from engine.words import listed
 
 
@@ -79,8 +79,5 @@ def _with_suggestions(column: Column, records: np.ndarray | None, rows: np.ndarr
 
 
 def with_calculators(model: FillModel, table: Table) -> FillModel:
-    """No outcome, diagnosis or ignored column may steer a fill."""
-    roles, visits = (Role.FINDING, Role.DATE, Role.IDENTIFIER), (table.design.time, table.design.centre)
-    usable = replace(table, columns=tuple(c for c in table.columns if c.spec.role in roles or c.id in visits))
-    calculations = find_calculations(usable, fillable(table))
+    calculations = find_calculations(table, fillable(table))
     return CalculatedModel(model, table, calculations) if calculations else model

@@ -1,15 +1,15 @@
 """Recorded columns that follow a calculator: in every draw, result and inputs agree to within their rounding."""
 
 from collections.abc import Mapping
-from dataclasses import replace
 
 import numpy as np
 
 from engine.arrays import known_of, slices
+from engine.clinical.findings.ages import ageing
 from engine.clinical.findings.recognition import Calculation, find_calculations
 from engine.filling.common.limits import Limits
 from engine.imputation.computed import Computed
-from engine.table import Column, Role, State, Table
+from engine.table import Column, State, Table
 
 _POINTS, _ZOOMS = 17, 4  # of the search for an input
 _PINNED = 0.25  # standard deviations; an input that cannot move so far follows from the result
@@ -25,14 +25,15 @@ class CalculatedVariable:
         column, read = table.column(calculation.column_id), [table.column(s.column_id) for s in calculation.sources]
         self._calculation, self._limits, self.index = calculation, limits, places[column.id]
         self._gaps, self._is_exact = column.gaps, column.states == State.OBSERVED.value
-        self._recorded = calculation.inputs(read, np.arange(len(table)))
+        self._recorded = calculation.inputs(table, read, np.arange(len(table)))
+        self._years = {at: ageing(table, read[at])[1] for at, one in enumerate(calculation.sources) if one.is_advanced}
         self._inputs = {places[c.id]: place for place, c in enumerate(read) if c.id in places}
         self._open = {j: read[place].gaps for j, place in self._inputs.items()}
         self._known = {j: known_of(read[place].values) for j, place in self._inputs.items()}
         self._codes = {j: _codes(read[p], self._recorded[p]) for j, p in self._inputs.items() if j not in limits}
         rows = np.flatnonzero(np.all([source.known for source in read], axis=0))
         rows = rows[:: len(rows) // _MOST_SAMPLED + 1]
-        results, blur = calculation.results(read, rows)
+        results, blur = calculation.results(table, read, rows)
         self._blur = float(np.median(known_of(blur / np.abs(results).clip(1e-9))))
 
         def influence(j: int) -> float:
@@ -100,6 +101,7 @@ class CalculatedVariable:
             place = self._inputs[j]
             factor = self._calculation.sources[place].factor
             numbers = np.interp(values, *self._codes[j]) if j in self._codes else values * factor
+            numbers = numbers + self._years[place][rows] if place in self._years else numbers
             inputs[place] = np.where(self._open[j][rows], numbers, inputs[place])
         return self._calculation.calculator(*np.broadcast_arrays(*inputs)) * self._calculation.factor
 
@@ -129,9 +131,8 @@ class CalculatedVariable:
 
 def calculated_variables(table: Table, columns: list[Column], limits: Mapping[int, Limits]) -> list[CalculatedVariable]:
     """Among the drawn `columns`, which are the variables."""
-    usable = replace(table, columns=tuple(c for c in table.columns if c.spec.role in (Role.FINDING, Role.DATE)))
     places = {column.id: j for j, column in enumerate(columns)}
-    return [CalculatedVariable(table, each, places, limits) for each in find_calculations(usable, columns).values()]
+    return [CalculatedVariable(table, each, places, limits) for each in find_calculations(table, columns).values()]
 
 
 def _codes(column: Column, inputs: np.ndarray) -> tuple[np.ndarray, np.ndarray]:

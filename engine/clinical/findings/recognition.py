@@ -9,7 +9,7 @@ import numpy as np
 from engine.clinical.findings.ages import ageing, is_age_at_entry
 from engine.clinical.findings.dictionary import findings
 from engine.clinical.findings.inputs import candidates, sex_codes, tells_sex, to_own_unit
-from engine.table import Column, State, Table
+from engine.table import Column, Role, State, Table
 from engine.table.calculators import CALCULATORS, Calculator, Input
 from engine.table.sexes import sexes_at
 
@@ -63,6 +63,9 @@ class Calculation:
 
 def find_calculations(table: Table, columns: Sequence[Column]) -> dict[int, Calculation]:
     """By id, those of `columns` that a calculator gives to within rounding. Names find inputs; values decide."""
+    # No outcome, diagnosis or ignored column may steer a fill.
+    roles, visits = (Role.FINDING, Role.DATE, Role.IDENTIFIER), (table.design.time, table.design.centre)
+    table = replace(table, columns=tuple(c for c in table.columns if c.spec.role in roles or c.id in visits))
     found: dict[int, Calculation] = {}
     for calculator in CALCULATORS.values():
         for sources in _readings(table, calculator):
