@@ -224,9 +224,7 @@ def plotted_differences(result: TreatmentComparison) -> list[tuple[str, np.ndarr
         title = f"{names[arm]}, all patients" if len(names) > 2 else "All patients"
         lines.append((title, result.adjusted.differences[arm, 0], result.crude.differences[arm, 0]))
         for group in result.subgroups:
-            lines.append(
-                (f"\u2003{group.finding}: {group.values}", group.effects.differences[arm, 0], np.full(3, np.nan))
-            )
+            lines.append((f"{group.finding}: {group.values}", group.effects.differences[arm, 0], np.full(3, np.nan)))
     return lines
 
 
