@@ -142,5 +142,5 @@ CALCULATORS = {
         "The index of liver fibrosis. No result under 35 years, where it is unreliable.", 35),
     "meld": Calculator(
         "MELD", "MELD", "", _MELD, _meld, 0,
-        "The original score, without sodium or dialysis. No result under 12 years.", 12, True),
+        "The original score, without sodium. It heeds a column “Dialysis”. No result under 12 years.", 12, True),
 }  # fmt: skip

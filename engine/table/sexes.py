@@ -8,6 +8,7 @@ from engine.table.column import Column
 from engine.table.levels import level_key
 from engine.table.names import phrases, words_in
 from engine.table.parsing import fold
+from engine.table.yes_no import NO, YES, YES_AND_NO
 
 FEMALE, MALE = 1.0, 0.0
 _FEMALE = (
@@ -19,7 +20,6 @@ _MALE = (
     "maschio maschile uomo mand mężczyzna erkek mies м муж мужской мужчина 男 男性 ♂"
 )
 _WORDS = dict.fromkeys(_FEMALE.split(), FEMALE) | dict.fromkeys(_MALE.split(), MALE)
-_YES, _NO = ("1", "1.0", "yes", "y", "true"), ("0", "0.0", "no", "n", "false")
 _NAMES_ONE = phrases("^(?:is |sex |gender )?(female|woman|male|man)(?: sex| gender)?$")
 _NAMES_SEX = phrases(
     "^(?:patient |pt |biological |birth )?(?:sex|gender|geschlecht|sexe|sexo|sesso|geslacht|kön|płeć|пол|riagendr)"
@@ -57,8 +57,8 @@ def coding(column: Column) -> tuple[str, ...]:
         return column.spec.sexes
     if "m" in words and words & {"h", "hombre", "homem", "mujer", "mulher"} and "f" not in words:
         return "m", "h"
-    if (named := _NAMES_ONE.search(words_in(column.name))) and words <= {*_YES, *_NO}:
-        yes, no = next(pair for pair in zip(_YES, _NO, strict=True) if words & {*pair} or not words)
+    if (named := _NAMES_ONE.search(words_in(column.name))) and words <= YES | NO:
+        yes, no = next(pair for pair in YES_AND_NO if words & {*pair} or not words)
         return (yes, no) if _WORDS[named[1]] == FEMALE else (no, yes)
     return ()
 

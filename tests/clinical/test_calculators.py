@@ -156,6 +156,21 @@ def test_results_survive_editing_and_converting_and_follow_a_corrected_unit():
     assert history.table.named("eGFR").values[1] == pytest.approx(11.74, abs=0.01)
 
 
+@pytest.mark.parametrize("answers", [("no", "yes"), ("N", "Y"), ("0", "1")])
+def test_meld_counts_dialysis_once_and_follows_a_corrected_unit(answers):
+    cells = {"creatinine": ["88.4"] * 3, "bilirubin (mg/dL)": ["1.0"] * 3, "inr": ["1.0"] * 3}
+    table = with_declarations(
+        table_of(cells | {"On dialysis?": [*answers, ""]}), {name: {"scale": "ratio"} for name in cells}
+    )
+    history = History(add_calculated_column(table, "MELD", "meld(creatinine, `bilirubin (mg/dL)`, inr)"))
+    column = history.table.named("MELD")
+    assert [column.text(row) for row in range(3)] == ["6", "20", ""]  # 6.43, and 9.57 ln 4 more
+    assert set_calculation(history.table, column.id, column.spec.formula).named("MELD").spec == column.spec
+    assert any("creatinine" in line and "µmol/L" in line for line in assumptions(history.table, ()))
+    history.apply("Unit", lambda table: edits.change_spec(table, 0, unit="mg/dL"))
+    assert "88.4" not in history.table.named("MELD").spec.formula
+
+
 def test_columns_adds_a_computed_column_and_overwrites_none(lacuna, tmp_path):
     source, columns, out = tmp_path / "in.csv", tmp_path / "columns.json", tmp_path / "out.csv"
     source.write_text("creatinine,age,sex\n0.8,70,M\n0.8,70,F\n0.6,9,F\n0.9,50,M\n1.1,61,F\n,44,M\n")

@@ -3,9 +3,11 @@
 import ast
 import math
 from collections.abc import Iterator, Sequence
+from functools import partial
 
 import numpy as np
 
+from engine.clinical.design.outcomes import few_levels
 from engine.clinical.findings.ages import is_age_at_entry, misfits_children, months_among_years
 from engine.clinical.findings.dictionary import finding_named, findings, unit_named
 from engine.clinical.findings.inputs import find_input, sex_codes, tells_sex, to_own_unit, told_unit
@@ -15,10 +17,13 @@ from engine.table.calculators import CALCULATORS, Calculator, Input
 from engine.table.edits import change_spec
 from engine.table.formula import add_computed_column, numbers_of, preview, set_formula, with_exact_names
 from engine.table.formula_syntax import CURRENT_AGE, VISITS, parse, quoted, with_calls_rewritten
+from engine.table.names import phrases, words_in
 from engine.table.sexes import coding
+from engine.table.yes_no import YES
 from engine.words import listed
 
 _SAMPLE = 2000
+_DIALYSIS = phrases("^(?:on |current )?(?:(?:ha?emo)?dialysis|c?rrt|renal replacement therapy)$")
 _STATE_IT = 'State its unit in Column settings, or as "unit" in --columns.'
 _SAME = 0.02  # factors as people round them, such as 88 for 88.4
 
@@ -68,14 +73,20 @@ def following_units(before: Table, after: Table) -> Table:
         and (old.spec.conversions, old.spec.formula) == (new.spec.conversions, new.spec.formula)
     }
 
+    def anew(each: Input, text: str) -> str:
+        tree = parse(text).tree
+        if isinstance(tree, ast.Call) and ast.unparse(tree.func) in ("if", CURRENT_AGE):
+            return with_calls_rewritten(text, ["if", CURRENT_AGE], partial(inside, each))
+        scaled = _scaled(tree)
+        return _in_own_unit(after, each, scaled[0]) if scaled and scaled[1] in corrected else text
+
+    def inside(each: Input, function: str, parts: list[str]) -> str:
+        conditions = parts[: function == "if"]
+        return f"{function}({', '.join([*conditions, *(anew(each, part) for part in parts[len(conditions) :])])})"
+
     def reread(key: str, arguments: list[str]) -> str:
-        for place, (each, text) in enumerate(zip(CALCULATORS[key].inputs, arguments, strict=False)):
-            inner = with_calls_rewritten(text, [CURRENT_AGE], lambda _, ages: ages[0])
-            if each.is_amount and (scaled := _scaled(parse(inner).tree)) and scaled[1] in corrected:
-                arguments[place] = _in_own_unit(after, each, scaled[0])
-                if text.casefold().startswith(CURRENT_AGE + "("):
-                    arguments[place] = f"{CURRENT_AGE}({arguments[place]})"
-        return f"{key}({', '.join(arguments)})"
+        pairs = zip(CALCULATORS[key].inputs, arguments, strict=False)
+        return f"{key}({', '.join(anew(each, text) if each.is_amount else text for each, text in pairs)})"
 
     for column in computed:
         if corrected & set(parse(column.spec.formula).names):
@@ -93,13 +104,18 @@ def judged_units(table: Table) -> Iterator[tuple[Column, str, list[str]]]:
         for call in calls
         if isinstance(call, ast.Call) and (calculator := CALCULATORS.get(ast.unparse(call.func)))
         for each, argument in zip(calculator.inputs, call.args, strict=False)
-        if each.is_amount and each.key != "age" and (scaled := _scaled(argument))
+        for value in _branches(argument)
+        if each.is_amount and each.key != "age" and (scaled := _scaled(value))
     }
     for name, finding in read.items():
         column = table.named(name)
         if not (column.spec.unit or unit_named(name)) and (unit := told_unit(column, finding)):
             others = [other for other, change in finding.units.items() if change != finding.units[unit]]
             yield from [(column, unit, others)] if others else []
+
+
+def _branches(node: ast.expr) -> list[ast.expr]:
+    return node.args[1:] if isinstance(node, ast.Call) and ast.unparse(node.func) == "if" else [node]
 
 
 def _minded(table: Table, formula: str) -> tuple[Table, str]:
@@ -118,6 +134,8 @@ def _minded(table: Table, formula: str) -> tuple[Table, str]:
                 arguments[place] = _in_own_unit(table, each, text)
                 if each.key == "age":
                     arguments[place] = _current_age(table, arguments[place])
+        if key == "meld":
+            arguments[0] = _with_dialysis(table, arguments[0], formula)
         call = f"{key}({', '.join(arguments)})"
         if calculator.in_first_unit and given[0] != arguments[0] and (scaled := _scaled(parse(arguments[0]).tree)):
             return f"({_times(call, 1 / scaled[2])})"
@@ -133,6 +151,17 @@ def _current_age(table: Table, text: str) -> str:
     if months_among_years(table, column := table.named(scaled[1])) is not None:
         raise LacunaError(f"“{column.name}” seems to hold ages in months. Answer the question about it first.")
     return f"{CURRENT_AGE}({text})" if is_age_at_entry(table, column) else text
+
+
+def _with_dialysis(table: Table, creatinine: str, formula: str) -> str:
+    """Dialysis lowers the creatinine, so MELD counts it as 4 mg/dL. A formula that reads the column is left alone."""
+    for column in table.findings:
+        levels = few_levels(column, 2) if _DIALYSIS.search(words_in(column.name)) else []
+        yes = [level for level in levels if level.casefold() in YES]
+        if len(yes) == 1 and column.name not in parse(formula).names:
+            level = yes[0] if column.is_number else f'"{yes[0]}"'
+            return f"if({quoted(column.name)} = {level}, 4, {creatinine})"
+    return creatinine
 
 
 def _check_place(calculator: Calculator, each: Input, text: str) -> None:

@@ -14,10 +14,10 @@ from engine.table import Column, Role, Table
 from engine.table.design import Rule, RuleKind
 from engine.table.formula_visits import DAYS_IN, TIME_UNIT, days_in_unit
 from engine.table.names import phrases, words_in
+from engine.table.yes_no import NO, YES
 
 _DEATH = phrases(r"(?:died|deaths?|dead|deceased|mort(?:ality)?)\d*\w?|dod|expired|verstorben|décès|смерть")
 _ALIVE = phrases("alive|survived|survivor")
-_NO, _YES = {"0", "no", "n", "false"}, {"1", "yes", "y", "true"}
 _SPAN = re.compile(rf"(?<![\d.])(\d{{1,3}}) ?({TIME_UNIT})\b|\b({TIME_UNIT}) ?(\d{{1,3}})\b")
 _EARLY = 0.9  # of the named time: a visit may be held a little before it
 _NEXT = 20  # patients at least, with whom the earliest deaths are compared
@@ -50,8 +50,8 @@ def _deaths(table: Table) -> Iterator[Rule]:
 
 def _dead(column: Column) -> tuple[str, ...]:
     levels, words = few_levels(column, 6), words_in(column.name)
-    if len(levels) == 2 and {level.casefold() for level in levels} <= _NO | _YES:
-        meant = _NO if _ALIVE.search(words) else _YES if _DEATH.search(words) else set()
+    if len(levels) == 2 and {level.casefold() for level in levels} <= NO | YES:
+        meant = NO if _ALIVE.search(words) else YES if _DEATH.search(words) else frozenset()
         return tuple(level for level in levels if level.casefold() in meant)
     return tuple(filter(is_death_word, levels))
 
