@@ -33,7 +33,7 @@ class ColumnModel:
         aligned, fair = table_fit.aligned, len(predictor.rows)
         # Slips and further cases of rare diagnoses are checked too: an extreme value may be typical of its diagnosis.
         learnt = table_fit.rows[predictor.rows]
-        more = np.setdiff1d(np.concatenate([table_fit.rows, table_fit.more_rows]), learnt)
+        more = np.sort(np.concatenate([np.delete(table_fit.rows, predictor.rows), table_fit.more_rows]))
         more = more[column.known[more]]
         self.rows = np.concatenate([learnt, more])
         truth, values, prediction = (

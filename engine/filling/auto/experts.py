@@ -27,6 +27,7 @@ NOISE = 0.3  # a kernel's ridge, as a share of the variance that a regression le
 FEW_CELLS = 60  # on more, the pairwise regressions lose to the other experts, and serve only to extrapolate
 MOST_COPIES = 4  # inputs that they then read
 ROWS_AN_INPUT = 5  # with fewer, leaving one cell out hides too little from weights that all cells chose
+FAINT = 0.8  # the share of variance that a regression leaves, from which levels are hardly predictable
 AMPLE_ROWS = 50  # an input; with more, focusing a regression changes nothing
 FEWEST_PATIENTS = 9  # to make folds of
 _NODES, _NODE_WEIGHTS = np.array([-1, 0, 1]) * np.sqrt(3), np.array([1, 4, 1]) / 6  # Gauss–Hermite
@@ -131,6 +132,9 @@ class Trainer:
         links = shares((((wanted - wanted.mean(0)).T @ rows.values) ** 2).sum(0) * usable)
         relevance = (slopes + links / 2) ** trust * usable
         smooth = kernel_expert(KernelSpace.fit(rows, relevance, None, SMOOTH_REACH), FEW_LANDMARKS, relevance)
+        is_faint = is_long and unexplained > FAINT and not isinstance(self.target, NumberTarget)
+        if is_faint and self._error(smooth.left_out, training) > self._error(plain.left_out, training):
+            return [plain, focused, smooth, focused]  # the next kernel would weigh its inputs by noise
         assert smooth.kernel
         steepness = smooth.kernel.steepness(rows.take(slice(300)))
         relevance = steepness**trust * (steepness > 0)
@@ -138,7 +142,8 @@ class Trainer:
             relevance[largest(relevance, None)[SPARSE_STEPPED:]] = 0
         space = KernelSpace.fit(rows, relevance, self.joint.steps, STEPPED_REACH)
         # Where most patients come again, their own visits say more than further landmarks would.
-        is_spared = len(wanted) > max(FEW_LANDMARKS, MANY_VISITS * len(np.unique(self.joint.groups[training.rows])))
+        patients = np.count_nonzero(np.bincount(self.joint.groups[training.rows]))
+        is_spared = len(wanted) > max(FEW_LANDMARKS, MANY_VISITS * patients)
         landmarks = FEW_LANDMARKS if is_spared else MANY_LANDMARKS
         stepped = kernel_expert(space, landmarks, relevance)
         may_borrow = len(wanted) >= FEWEST_TO_BORROW and not is_spared
@@ -151,9 +156,12 @@ class Trainer:
 
     def _kernels_lead(self, training: TrainingSet, rivals: list[Expert], kernels: list[Expert]) -> bool:
         rivals = [*rivals, *self._mixtures(training.inputs, rivals[0].relevance)]
-        outputs = [np.mean([kernel.left_out for kernel in kernels], 0), *(rival.left_out for rival in rivals)]
-        own, *others = ((self.target.bounded(np.array(outputs)) - training.wanted) ** 2).sum((1, 2))
-        return bool(own < (LEAD if len(training.rows) <= MANY_LANDMARKS else SPARSE_LEAD) * min(others))
+        own = self._error(np.mean([kernel.left_out for kernel in kernels], 0), training)
+        best = min(self._error(rival.left_out, training) for rival in rivals)
+        return own < (LEAD if len(training.rows) <= MANY_LANDMARKS else SPARSE_LEAD) * best
+
+    def _error(self, outputs: np.ndarray, training: TrainingSet) -> float:
+        return float(((self.target.bounded(outputs) - training.wanted) ** 2).sum())
 
     def _ridge(self, training: TrainingSet, input_scales: np.ndarray) -> tuple[Expert, float]:
         """The expert, and the share of variance that it leaves unexplained. Numbers are regressed as coded."""

@@ -112,17 +112,18 @@ def fit_mixtures(
 ) -> Mixtures:
     """EM, from slices of the rows along random main directions of one Gaussian. `floor` is added to the variances."""
     height, width = matrix.shape
-    single = fit_gaussian(matrix, 0.02 * width / height, 1, progress)
-    completed = single.complete(matrix).values
+    # The first steps only find the components roughly, and for that a part of a long table does.
+    parts = np.array_split(matrix, max(height // ROWS_OF_A_ROUGH_STEP, 1))
+    first = np.where(np.isnan(parts[-1]).all(0), np.nanmean(matrix, 0), parts[-1])
+    single = fit_gaussian(first, 0.02 * width / len(first), 1, progress)
+    completed = single.complete(first).values
     scales, axes = np.linalg.eigh(single.covariance)
     means = []
     for size in sizes:
         order = np.argsort(completed @ axes @ (rng.normal(size=width) * np.sqrt(abs(scales))))
-        means += [completed[rows].mean(0) for rows in np.array_split(np.resize(order, max(height, size)), size)]
+        means += [completed[rows].mean(0) for rows in np.array_split(np.resize(order, max(len(first), size)), size)]
     rows = height / np.repeat(sizes, sizes)
     mixtures = _mixtures(sizes, rows, np.array(means), np.tile(single.covariance + np.diag(floor), (len(rows), 1, 1)))
-    # The first steps only find the components roughly, and for that a part of a long table does.
-    parts = np.array_split(matrix, max(height // ROWS_OF_A_ROUGH_STEP, 1))
     if len(parts) == 1:
         return improved(mixtures, matrix, floor, STEPS, progress)
     for step in range(STEPS - 1):

@@ -19,8 +19,9 @@ class OrdinalSmoothing:
     def fit(cls, outputs: np.ndarray, wanted: np.ndarray) -> "OrdinalSmoothing":
         known = outputs.sum(1)
         scores, reach = np.linspace(known.min(), known.max(), GRID_POINTS), known.std() * len(known) ** -0.2 + 1e-6
-        nearness = np.exp(-np.minimum(((scores[:, None] - known) / reach) ** 2, 60) / 2)
-        return cls(scores, nearness @ np.column_stack([np.ones(len(known)), wanted]))
+        grid, cells = (((part - known.min()) / reach).astype(np.float32) for part in (scores, known))
+        nearness = np.exp(np.maximum(np.square(grid[:, None] - cells) / -2, -30))
+        return cls(scores, (nearness @ np.column_stack([np.ones(len(known)), wanted]).astype(np.float32)).astype(float))
 
     def smoothed(self, outputs: np.ndarray, own: np.ndarray | None = None) -> np.ndarray:
         """Halfway to what was seen at the same score. For the known cells, their `own` levels are taken back out."""

@@ -201,3 +201,10 @@ def test_overconfident_shares_are_softened(rng):
     truth, nobody = (rng.random(1500) < 0.3).astype(int), np.full(1500, -1)
     shares = np.tile([0.88, 0.12], (1500, 1))
     assert Chances.fit(truth, shares, nobody, 1500).of(shares, nobody)[0] == pytest.approx([0.7, 0.3], abs=0.04)
+
+
+def test_mixtures_start_on_a_long_table_whose_last_rows_lack_a_column(rng):
+    matrix = rng.normal(size=(1800, 1)) + 0.2 * rng.normal(size=(1800, 3))
+    truth, matrix[1000:, 2] = matrix[1000:, 2].copy(), np.nan
+    mixtures = fit_mixtures(matrix, (2,), np.full(3, 1e-3), rng, SILENT)
+    assert (mixtures.complete(matrix).values[1000:, 2] - truth).std() < 0.4
