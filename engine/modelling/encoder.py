@@ -71,6 +71,7 @@ class Encoder:
         """
         coders: dict[int, Transform | Indicators] = {}
         for place in range(len(variables)) if only is None else only:
+            check_cancelled()
             variable, known = variables[place], known_of(values[:, place])
             if not variable.is_nominal:
                 is_evenly_spaced = not variable.is_number and scaling in (Scaling.LOG, Scaling.NORMAL_SCORES)
