@@ -33,7 +33,7 @@ def add_arguments(parser: ArgumentParser) -> None:
 def run(args: Namespace) -> None:
     table = load_table(args.file, args)
     with terminal_progress() as progress:
-        analysis = analyse(table, progress)
+        analysis = analyse(table, progress, published=True)
     if args.json:
         print_json(_as_json(analysis))
     else:
@@ -146,8 +146,11 @@ def _print(analysis: Analysis, table: Table) -> None:
         ["combination", "CR1", "held out", "better part", "verdict"],
         rows,
     )
-    rows = [list(step) for step in wording.of_steps(selection, ranking.cases)]
-    _section(" ".join(wording.of_selection(selection)), ["added", "criterion", "held out"], rows)
+    steps = zip(wording.of_steps(selection.steps, cases), selection.accuracies, strict=True)
+    rows = [[*step, wording.of_accuracy(accuracy)] for step, accuracy in steps]
+    _section(
+        " ".join([*wording.of_selection(selection), wording.PUBLISHED_SET]), ["added", "criterion", "held out"], rows
+    )
     print(wording.of_structure(structure))
     doubtful = [_patient(structure, case) for case in structure.second_look[:PATIENTS_PRINTED]]
     patients = [[table.patient(p["row"] - 1), p["diagnosis"], p["looks_like"], f"{p['fris']:.2f}"] for p in doubtful]

@@ -42,9 +42,10 @@ def rank_table(table: Table, progress: Progress = SILENT) -> Ranking:
     return Ranking(cases, findings, giveaways, notes)
 
 
-def analyse(table: Table, progress: Progress = SILENT) -> Analysis:
+def analyse(table: Table, progress: Progress = SILENT, published: bool = False) -> Analysis:
+    """With the smallest set of findings, or the `published` informative set."""
     ranking = rank_table(table, progress.part(0, 0.1))
     latent = search(ranking.cases, progress.part(0.1, 0.3))
-    selection = select(ranking.cases, progress.part(0.3, 0.75), ranking.giveaways)
+    selection = select(ranking.cases, progress.part(0.3, 0.75), ranking.giveaways, published)
     structure = describe(ranking.cases, progress.part(0.75, 0.95))
     return Analysis(ranking, latent, selection, structure, compare(table, ranking, progress.part(0.95, 1)))

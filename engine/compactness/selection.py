@@ -1,8 +1,9 @@
-"""The informative set: a few findings that together keep the classes compact, and how well it holds on new patients."""
+"""A few findings that together tell the diagnosis: the smallest such set, the published one, and how they hold."""
 
 from collections.abc import Callable, Iterator, Sequence
-from dataclasses import dataclass
-from itertools import combinations, groupby
+from dataclasses import dataclass, replace
+from functools import partial
+from itertools import combinations, groupby, islice
 
 import numpy as np
 
@@ -10,6 +11,7 @@ from engine.arrays import largest
 from engine.compactness import binned
 from engine.compactness.cases import class_titles, folds, sample
 from engine.compactness.distances import FAR, ScaledFindings, blocks, case_compactness
+from engine.diagnosis.subsets import best_sets
 from engine.modelling.accuracy import Accuracy
 from engine.modelling.dataset import Dataset
 from engine.progress import SILENT, Progress
@@ -20,6 +22,9 @@ MOST_FINDINGS = 20
 FOLDS = 3
 FEWEST_CONTENDERS = 20
 NEIGHBOURS = 5
+JUDGED_CASES = 400
+AS_GOOD = 0.02  # in accuracy, and half as much again in mean sensitivity
+PATIENCE = 4  # further findings that are tried after the last gain
 # Standard errors by which the set must beat naming the commonest diagnosis.
 STANDARD_ERRORS = 3.0
 TEXT = "Choosing a small set of findings"
@@ -29,7 +34,7 @@ Findings = tuple[int, ...]
 @dataclass(frozen=True)
 class SelectionStep:
     added: tuple[int, ...]
-    merit: float  # B for the first step, R after it
+    merit: float = np.nan  # of the published set: B for the first step, R after it
 
 
 @dataclass(frozen=True)
@@ -52,15 +57,18 @@ class InformativeSet:
         return bool(last.correct > last.base_rate + STANDARD_ERRORS * error)
 
 
-def select(cases: Dataset, progress: Progress = SILENT, giveaways: Sequence[int] = ()) -> InformativeSet:
-    """Choose the set, and test it on patients who had no part in that.
+def select(
+    cases: Dataset, progress: Progress = SILENT, giveaways: Sequence[int] = (), published: bool = False
+) -> InformativeSet:
+    """Choose the smallest set or the published one, and test it on patients who had no part in that.
 
     A long table has others to spare. Otherwise the whole choice is repeated without each third of the patients.
     """
     used = sample(cases, SELECTION_CASES)
     spare = np.flatnonzero(~np.isin(cases.groups, used.groups))
     is_long = len(spare) >= SELECTION_CASES and bool(cases.take(spare).counts.all())
-    steps = choose(used, progress.part(0, 0.9 if is_long else 0.4), is_long)
+    chooser = partial(choose, halving=is_long) if published else choose_smallest
+    steps = chooser(used, progress.part(0, 0.9 if is_long else 0.4))
     if is_long:
         testing = sample(cases.take(spare), SELECTION_CASES)
         pool = cases.take(np.flatnonzero(np.isin(cases.rows, [*used.rows, *testing.rows])))
@@ -72,7 +80,7 @@ def select(cases: Dataset, progress: Progress = SILENT, giveaways: Sequence[int]
     predicted = np.zeros((len(steps) + len(fixed_sets), len(pool)), int)
     for fold, is_tested in enumerate(trials):
         tested, trained = np.flatnonzero(is_tested), np.flatnonzero(~is_tested)
-        own = steps if is_long else choose(pool.take(trained), progress.part(0.4 + 0.2 * fold, 0.6 + 0.2 * fold))
+        own = steps if is_long else chooser(pool.take(trained), progress.part(0.4 + 0.2 * fold, 0.6 + 0.2 * fold))
         # The last step stands for the finished set, however many steps this fold took.
         sets = [[j for step in own[:count] for j in step.added] for count in (*range(1, len(steps)), len(own))]
         for row, distances in zip(predicted, space.allowing_for_gaps(sets + fixed_sets, tested, trained), strict=True):
@@ -83,6 +91,44 @@ def select(cases: Dataset, progress: Progress = SILENT, giveaways: Sequence[int]
     of_all, *without = accuracies[len(steps) :]
     names, notes = tuple(cases.variables[j].name for j in giveaways), _notes(cases, used, steps)
     return InformativeSet(steps, accuracies[: len(steps)], of_all, next(iter(without), None), names, notes)
+
+
+def choose_smallest(cases: Dataset, progress: Progress = SILENT) -> tuple[SelectionStep, ...]:
+    """Of ever larger sets, the first that is as good as the best of them and as all findings, or else the best.
+
+    Each case is diagnosed by its nearest cases among the other patients.
+    """
+    candidates, space, everyone = _candidates(cases), ScaledFindings(cases), np.arange(len(cases))
+    judged = everyone[:: -(-len(cases) // JUDGED_CASES)]
+    own = (cases.groups[judged, None] == cases.groups) * np.int32(FAR)
+    labels, sets, scores = cases.labels[judged], list[list[int]](), list[np.ndarray]()
+
+    def score(findings: list[int]) -> np.ndarray:
+        progress.report(1 - 0.8 ** len(sets), TEXT)
+        named = _vote(next(space.allowing_for_gaps([findings], judged, everyone)) | own, cases.labels)
+        accuracy = Accuracy.of(cases.classes, labels, named, judged)
+        return np.array([accuracy.correct, accuracy.found[np.unique(labels)].mean() / 1.5])
+
+    of_all = score(candidates)
+    narrowed = replace(
+        cases, values=cases.values[:, candidates], variables=tuple(cases.variables[j] for j in candidates)
+    )
+    for places in islice(best_sets(narrowed, progress), MOST_FINDINGS):
+        sets.append([candidates[place] for place in places])
+        scores.append(score(sets[-1]))
+        best = int(np.sum(scores, axis=1).argmax())
+        goal = max(scores[best], of_all, key=np.sum) - AS_GOOD
+        enough = next((size for size, one in enumerate(scores) if np.all(one >= goal)), None)
+        if enough is not None and len(sets) > enough + PATIENCE:
+            break
+    if enough is None:
+        enough = next(size for size, one in enumerate(scores) if np.all(one >= scores[best] - AS_GOOD))
+    return tuple(SelectionStep((finding,)) for finding in sets[enough])
+
+
+def published_steps(cases: Dataset, progress: Progress = SILENT) -> tuple[SelectionStep, ...]:
+    """The published set without its test."""
+    return choose(sample(cases, SELECTION_CASES), progress, halving=len(cases) >= 2 * SELECTION_CASES)
 
 
 def choose(cases: Dataset, progress: Progress = SILENT, halving: bool = False) -> tuple[SelectionStep, ...]:

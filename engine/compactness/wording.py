@@ -9,7 +9,7 @@ from engine.compactness.latent import LatentSearch
 from engine.compactness.profile import Profile
 from engine.compactness.ranking import Ranked
 from engine.compactness.rules import CutRule
-from engine.compactness.selection import InformativeSet
+from engine.compactness.selection import InformativeSet, SelectionStep
 from engine.compactness.structure import Structure
 from engine.modelling.accuracy import Accuracy
 from engine.modelling.dataset import Dataset
@@ -17,6 +17,11 @@ from engine.modelling.variable import Variable
 from engine.words import counted, listed, percent
 
 SMALL_SHIFT = 0.03
+PUBLISHED_SET = (
+    "The published informative set starts with the findings that give patients most neighbours of their own diagnosis "
+    "(B), and grows while the next finding does no harm to more than half of them (R). A finding that changes little "
+    "does no harm, so it often holds more than are needed."
+)
 MAP_METHOD = (
     "Each diagnosis has a corner of the map. A patient is drawn towards the diagnoses that the findings suggest, by a "
     "linear discriminant fitted without that patient, so findings that mean nothing cannot part the colours."
@@ -128,12 +133,11 @@ def of_accuracy(accuracy: Accuracy) -> str:
     return f"{percent(accuracy.correct)} right, {percent(accuracy.found.min())} of “{worst}” found"
 
 
-def of_steps(selection: InformativeSet, cases: Dataset) -> Iterator[tuple[str, str, str]]:
-    """What each step adds, its criterion and its accuracy."""
-    for number, (step, accuracy) in enumerate(zip(selection.steps, selection.accuracies, strict=True)):
+def of_steps(steps: Sequence[SelectionStep], cases: Dataset) -> Iterator[tuple[str, str]]:
+    """What each step adds, and its published criterion."""
+    for number, step in enumerate(steps):
         names = listed([cases.variables[index].name for index in step.added])
-        title, merit = (f"+ {names}", f"R {step.merit:.3f}") if number else (names, f"B {step.merit:,.0f}")
-        yield title, merit, of_accuracy(accuracy)
+        yield (f"+ {names}", f"R {step.merit:.3f}") if number else (names, f"B {step.merit:,.0f}")
 
 
 def of_fills(effects: Sequence[FillEffect]) -> str:

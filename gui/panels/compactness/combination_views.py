@@ -6,7 +6,7 @@ from functools import partial
 from engine.compactness import wording
 from engine.compactness.formulas import formula
 from engine.compactness.latent import LatentSearch, search
-from engine.compactness.selection import InformativeSet, select
+from engine.compactness.selection import InformativeSet, SelectionStep, published_steps, select
 from engine.progress import Progress
 from engine.table.formula import add_computed_column
 from gui.panels.compactness.list_plot import ListPlot
@@ -14,7 +14,6 @@ from gui.panels.compactness.view import CompactnessView, Details
 from gui.plots.compactness.bars import draw_latent, draw_selection
 from gui.widgets import STRETCH, button, grow, row, tooltip
 
-_FEW = 6  # findings
 _REAL_GAIN = "A longer bar counts as a gain only if neither luck nor a meaningless partner would give as much."
 
 
@@ -29,24 +28,29 @@ class SetView(CompactnessView):
         select_all = button("Select these columns", lambda: self.select_findings(self.result.findings))
         self.lay_out(grow(self.plot.frame), control=grow(row(select_all, STRETCH)))
 
-    def work(self) -> Callable[[Progress], InformativeSet]:
-        return partial(select, self.ranking.cases, giveaways=self.ranking.giveaways)
+    def work(self) -> Callable[[Progress], tuple[InformativeSet, tuple[SelectionStep, ...]]]:
+        cases, giveaways = self.ranking.cases, self.ranking.giveaways
+        return lambda progress: (
+            select(cases, progress.part(0, 0.5), giveaways),
+            published_steps(cases, progress.part(0.5, 1)),
+        )
+
+    def take(self, result: tuple[InformativeSet, tuple[SelectionStep, ...]]) -> None:
+        smallest, self._published = result
+        super().take(smallest)
 
     def draw(self) -> None:
         answer, *rest = wording.of_selection(self.result)
-        if len(self.result.findings) > _FEW:
-            rest.append("For a shorter list, see “Fewest findings” in Diagnose.")
         self.head(answer, " ".join(rest), self.result.notes)
         self.plot.set_rows(draw_selection(self.plot, self.result, self.ranking.cases), len(self.result.steps))
 
     def details(self) -> Details:
         text = (
-            "This is the published informative set. It starts with the findings that give patients most neighbours of "
-            "their own diagnosis (B), and grows while the next finding does no harm to more than half of them (R). To "
-            "test it, the whole choice was repeated without each third of the patients, who were then diagnosed from "
-            "their five most similar cases."
+            "Lacuna tried ever larger sets, and shows the smallest that does about as well as any. To test it, the whole "
+            "choice was repeated without each third of the patients, who were then diagnosed from their five most "
+            f"similar cases. {wording.PUBLISHED_SET}"
         )
-        return text, [["Added", "Criterion", "Held out"], *wording.of_steps(self.result, self.ranking.cases)]
+        return text, [["The published set", "Criterion"], *wording.of_steps(self._published, self.ranking.cases)]
 
 
 class PairsView(CompactnessView):

@@ -58,8 +58,8 @@ def draw_latent(plot: Plot, search: LatentSearch) -> int:
 def draw_selection(plot: Plot, selection: InformativeSet, cases: Dataset) -> int:
     colours, of_all = plot.colours, selection.of_all
     rows = [
-        BarRow(title, "", text, [(accuracy.correct, colours.accent)], of_all.base_rate)
-        for (title, _, text), accuracy in zip(wording.of_steps(selection, cases), selection.accuracies, strict=True)
+        BarRow(title, "", wording.of_accuracy(accuracy), [(accuracy.correct, colours.accent)], of_all.base_rate)
+        for (title, _), accuracy in zip(wording.of_steps(selection.steps, cases), selection.accuracies, strict=True)
     ]
     grey = tint(colours.muted, 0.4)
     rows.append(
