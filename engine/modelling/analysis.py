@@ -8,15 +8,12 @@ from itertools import product
 import numpy as np
 
 from engine.clinical.design.follow_up import follow_up_values
+from engine.clinical.design.outcomes import reference_rank
 from engine.modelling.variable import Variable
 from engine.table import Column, Role, Scale, Table
 from engine.table.design import FollowUp
 
 Term = tuple[int, ...]  # ids of the columns that are multiplied: x is (x,), x^2 is (x, x), a:b is (a, b)
-_CONTROLS = {
-    "placebo", "control", "sham", "usual care", "standard care", "standard", "observation", "obs", "no treatment",
-    "untreated", "none", "never", "no",
-}  # fmt: skip
 
 
 class Family(StrEnum):
@@ -76,7 +73,7 @@ class Covariate:
         codes = np.unique(values[~np.isnan(values)]).tolist()
         names = dict(zip(codes, column.spell(codes), strict=True))
         stated = column.encode([reference or ""])[0]
-        first = min(codes, key=lambda code: (code != stated, names[code].casefold() not in _CONTROLS), default=0)
+        first = min(codes, key=lambda code: (code != stated, reference_rank(names[code])), default=0)
         codes.sort(key=lambda code: code != first)
         return cls(variable, tuple(names[code] for code in codes), tuple(codes))
 

@@ -137,6 +137,8 @@ def _is_identifier(name: str, cells: _Cells, height: int) -> bool:
         return cells.distinct > 2 or cells.distinct >= cells.present / 2
     if Hint.ID.fits(name):  # but "ward id" holds a few wards
         return cells.distinct > _MOST_LEVELS or cells.distinct >= cells.present / 2
+    if Hint.NUMBERED.fits(name) and _are_record_numbers(cells) and not Hint.PERSONAL.fits(name):
+        return True
     if not cells.are_unique or Hint.PERSONAL.fits(name) or cells.present < 0.9 * height:
         return False
     if cells.are_numbers and cells.are_whole:
@@ -144,10 +146,17 @@ def _is_identifier(name: str, cells: _Cells, height: int) -> bool:
         has_codes = sum(map(is_code, cells.sample)) > len(cells.sample) / 2 and len(cells.sample[0]) > 2
         is_long = cells.numbers[0] >= 1e8 and len({len(text) for text in cells.sample}) == 1
         is_rising = cells.sample == sorted(cells.sample, key=lambda text: (len(text), text))
-        is_numbering = is_rising and (Hint.SERIAL.fits(name) or (is_serial and height >= 20))
+        is_dense = height >= 100 and cells.numbers[-1] - cells.numbers[0] < 1.5 * height  # a series with a few left out
+        is_numbering = is_rising and (Hint.SERIAL.fits(name) or (is_serial and height >= 20) or is_dense)
         return bool(is_numbering or has_codes or (is_long and height >= 20))
     is_coded = all(_CODE.fullmatch(text) and re.search(r"[^\W\d]|\d-\d+-", text) for text in cells.sample)
     return height >= 8 and not cells.are_numbers and is_coded
+
+
+def _are_record_numbers(cells: _Cells) -> bool:
+    """Five digits or more, of which the last varies freely, as that of so large a count would not."""
+    is_long = cells.are_numbers and np.median(cells.numbers) >= 10_000
+    return bool(is_long and np.mean(cells.numbers % 10 == 0) < 0.5 and cells.distinct > max(2, cells.present / 20))
 
 
 def _is_free_text(name: str, cells: _Cells) -> bool:

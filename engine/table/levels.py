@@ -112,7 +112,7 @@ def _as_amounts(words: list[str], notation: Notation) -> list[tuple[float, int]]
             number, side = float(titre["from"]), -bool(titre["below"])
         elif word in ("none", "negative", "neg", "nil"):
             number = -math.inf
-        elif numbered := re.match(r"(\d+) ?[-=.):] ?[^\W\d]", word):  # 1 = mild
+        elif numbered := re.match(r"(\d+) ?(?:[-=.):] ?[^\W\d]|_\w)", word):  # 1 = mild, 2_fair
             number = float(numbered[1])
         if math.isnan(number):
             return None

@@ -28,10 +28,11 @@ def _fits(pattern: NamePattern, name: str) -> bool:
 class Hint(NamePattern):
     PATIENT = phrases(
         rf"^(?:(?:{_PERSON}) ?(?:{_NUMBER})?|(?:{_NUMBER}) (?:{_PERSON})|id|pid|uid|uuid|seqn|u?subjid|identifier)$"
-        r"|mrn|ssn|(?:nhs|chi|hospital|chart|medical record|social security|insurance) (?:no|nr|number|num)"
+        r"|mrn|ssn|(?:nhs|chi|hosp(?:ital)?|chart|medical record|social security|insurance) (?:no|nr|number|num)"
         r"|patientennummer|fallnummer|номер (?:карты|истории|пациента)|снилс"
     )
     ID = phrases("id|identifier|uuid|guid|accession|barcode")
+    NUMBERED = re.compile(r" (?:no|nr|num|number|#|№)$")
     SERIAL = re.compile(r"^(?:no|nr|num|number|n|#|№|№ п п|s no|sl no|sr no|serial|index|row|unnamed 0|номер)$")
     FULL_NAME = phrases(rf"^(?:(?:{_PERSON}|full) (?:s )?)?name$|^(?:фио|ф и о|nom|nombre)$")
     PERSONAL = phrases(

@@ -191,6 +191,12 @@ def _baseline_visits(source: Table, settings: TreatmentSettings) -> tuple[Table,
         return table, rows, notes
     first = _first_known(source, treatment)
     switched = np.isin(patients[rows], patients[np.abs(treatment.values - treatment.values[first]) > 0])
+    if source.design.time is None and switched.mean() > 0.5:
+        raise LacunaError(
+            f"Most patients have rows with different values of “{treatment.name}”, as for two eyes, and no column puts "
+            "them in order of time, so there are no separate groups of patients to compare; name the column with the "
+            "visits' order, or keep one row for each patient."
+        )
     if switched.any():
         notes.append(f"The treatment changed later for {counted(switched.sum(), 'patient')}; the first one counts.")
     table = table.with_columns(treatment.take(first[rows]))

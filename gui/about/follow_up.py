@@ -66,6 +66,8 @@ class FollowUpDialog(DesignDialog):
         chosen = []
         if self.time.currentData() is not None:
             times = tuple(box.currentData() for box in (self.time, self.other_time) if box.currentData() is not None)
+            if self._former and times == self._former.times[:2]:  # an inferred one may have a third
+                times = self._former.times
             events, competing = (
                 tuple(level for level, box in self.endings.items() if box.currentData() == ending)
                 for ending in (Ending.EVENT, Ending.COMPETING)

@@ -8,6 +8,7 @@ from engine.clinical.design.inference import MIGRATED_FROM, with_inferred_design
 from engine.clinical.design.statements import statements
 from engine.clinical.questions import open_questions
 from engine.history import History
+from engine.modelling.analysis import Covariate
 from engine.table import Role, Scale, Spec
 from engine.table.build import table_of
 from engine.table.design import Design, FollowUp, Rule, RuleKind
@@ -214,3 +215,55 @@ def test_an_older_project_is_offered_the_new_readings():
     older = replace(table_of({"stroke_30d": map(str, DAYS % 2), "age": map(str, DAYS)}), settings={MIGRATED_FROM: 1})
     assert with_inferred_design(older) is older
     assert asked(older)["new readings"].answered(older, "yes").named("stroke_30d").spec.role == Role.OUTCOME
+
+
+@pytest.mark.parametrize("time", ["F/U (days)", "Mths f/up", "FU wks"])
+@pytest.mark.parametrize(("status", "no", "yes"), [("Died?", "N", "Y"), ("A/D", "A", "D"), ("Status", "A", "D")])
+def test_follow_up_under_a_wards_headings(time, status, no, yes):
+    table = read({time: DAYS, status: np.where(DAYS % 3, no, yes)})
+    (follow_up,) = table.design.follow_ups
+    assert (names(table, follow_up.times), follow_up.events) == ([time], (yes,)) and "event" not in asked(table)
+
+
+def test_a_status_of_1_in_those_followed_longest_is_taken_as_alive_and_asked():
+    table = read({"Time": DAYS, "Status": (DAYS > 700) * 1})
+    assert table.design.follow_ups[0].events == ("0",) and list(asked(table)["event"].answers) == ["0", "1"]
+    assert "event" not in asked(read({"Time": DAYS, "Status": (DAYS < 700) * 1}))
+
+
+def test_who_died_without_a_relapse_is_followed_until_death():
+    def dates(days, known):
+        return np.where(known, (np.datetime64("2020-01-01") + days).astype(str), "")
+
+    died, relapsed = np.arange(60) % 3 == 0, np.arange(60) % 4 == 0
+    ends = {"Relapse": dates(DAYS // 2, relapsed), "Passed away": dates(DAYS, died), "Last clinic": dates(DAYS, ~died)}
+    table = read({"Date of op": dates(0 * DAYS, True), **ends, "Stent": dates(DAYS // 3, np.arange(60) < 2)})
+    relapse, death = (follow_up_values(table, one) for one in table.design.follow_ups)
+    assert np.array_equal(relapse, [np.where(relapsed, DAYS // 2, DAYS), relapsed])
+    assert np.array_equal(death, [DAYS, died])
+
+
+def test_a_recoding_of_an_outcome_or_an_arm_is_no_finding():
+    arm, grade = np.arange(60) % 2, DAYS % 3
+    outcome = np.array(["worse", "same", "better"])[grade]
+    table = read({"Arm": arm, "grams": arm * 2, "Outcome": outcome, "xr": grade + 1, "pain": np.maximum(grade, arm)})
+    assert [column.name for column in table.findings] == ["pain"]
+
+
+def test_long_numbers_under_any_numbered_heading_name_the_patient():
+    numbers = np.random.default_rng(1).integers(100_000, 999_999, 60)
+    assert "60 patients by “Unit no.”" in said(read({"Unit no.": numbers, "pulse": PULSE}))
+    assert "20 patients by “K number”" in said(read({"K number": numbers[PATIENT], "pulse": PULSE}))
+    assert read({"Cell number": numbers.round(-3), "Bed no": DAYS % 30}).design.patient is None
+
+
+def test_a_few_numbers_given_twice_are_asked_about():
+    assert "one patient" in asked(read({"id": np.arange(60) % 57, "pulse": DAYS}))
+
+
+@pytest.mark.parametrize(
+    "arms", [("Plac", "Drug"), ("Std chemo", "New chemo"), ("TAU", "CBT"), ("No drain", "Drain"), ("placebo", "none")]
+)
+def test_the_control_arm_is_the_reference(arms):
+    table = read({"Rx group": np.array(arms)[DAYS % 2]})
+    assert Covariate.of(table, table.named("Rx group"), None, slice(None)).categories == arms

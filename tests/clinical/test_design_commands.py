@@ -126,3 +126,10 @@ def test_a_released_project_keeps_its_readings_until_the_user_takes_the_new_ones
     again = load_project(tmp_path / "again.lacuna").table
     assert reading(again) == expected
     assert question.topic not in [one.topic for one in open_questions(again)]
+
+
+def test_two_eyes_of_a_patient_are_not_compared_as_one(lacuna, tmp_path):
+    rows = [f"{row // 2},{'LR'[row % 2]},{(row + row // 6) % 2},{row % 3 // 2}" for row in range(120)]
+    (tmp_path / "t.csv").write_text("\n".join(["id,eye,trt,outcome", *rows]))
+    status, _, errors = lacuna("compare", tmp_path / "t.csv", "--treatment", "trt", "--outcome", "outcome")
+    assert status and "as for two eyes" in errors

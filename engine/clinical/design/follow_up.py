@@ -1,11 +1,19 @@
 """Time to an event: the columns that give it, and its values."""
 
+import re
 from enum import IntEnum
 
 import numpy as np
 
 from engine.clinical.design.names import DesignHint
-from engine.clinical.design.outcomes import event_timed_by, few_levels, is_censoring_word, is_event_word, open_findings
+from engine.clinical.design.outcomes import (
+    event_timed_by,
+    few_levels,
+    is_alive_or_dead,
+    is_censoring_word,
+    is_event_word,
+    open_findings,
+)
 from engine.table import Column, Role, Table
 from engine.table.design import FollowUp
 from engine.table.names import words_in
@@ -13,6 +21,7 @@ from engine.table.names import words_in
 MOST_LEVELS = 20  # of a status that the user chooses
 _MOST_STATES = 5
 _TIMED = 0.8  # of the patients with a status have a time
+_OUTLASTING = 0.8
 _NO = {"0", "no", "n", "false"}
 _YES = {"1", "yes", "y", "true"}
 
@@ -50,7 +59,11 @@ def find_follow_ups(table: Table) -> list[FollowUp]:
     for status in sorted(statuses, key=lambda status: -max((_shared_words(status, t) for t in times), default=0)):
         if own := _times_of(status, times, table):
             times = [time for time in times if time not in own]
-            found.append(with_events(FollowUp(tuple(time.id for time in own), status.id), status))
+            follow_up = with_events(FollowUp(tuple(time.id for time in own), status.id), status)
+            if _events_outlast(table, follow_up, status):
+                other = next(level for level in few_levels(status, 2) if level not in follow_up.events)
+                follow_up = with_events(follow_up, status, other)
+            found.append(follow_up)
     found.sort(key=lambda follow_up: table.position(follow_up.times[0]))
     return found or _by_dates(table, statuses)
 
@@ -72,6 +85,22 @@ def with_events(follow_up: FollowUp, status: Column, event: str | None = None) -
     return FollowUp(follow_up.times, status.id, tuple(events), competing, follow_up.start)
 
 
+def _events_outlast(table: Table, follow_up: FollowUp, status: Column) -> bool:
+    """Whether those with the event were followed far longer than the rest, as when a bare "status" of 1 is alive.
+
+    By the Mann-Whitney share of pairs, and three of its standard errors.
+    """
+    levels = few_levels(status, 2)
+    if not DesignHint.STATUS.fits(status.name) or not levels or not all(map(str.isdigit, levels)):
+        return False
+    times, endings = follow_up_values(table, follow_up)
+    had, others = times[endings == Ending.EVENT], np.sort(times[endings == Ending.CENSORED])
+    if not (pairs := len(had) * len(others)):
+        return False
+    share = others.searchsorted(had).sum() / pairs
+    return bool(share > max(_OUTLASTING, 0.5 + 3 * np.sqrt((len(had) + len(others) + 1) / (12 * pairs))))
+
+
 def _censored(by_count: list[str]) -> list[str]:
     return [level for level in by_count if level == "0" or is_censoring_word(level)] or by_count[:1]
 
@@ -88,6 +117,8 @@ def stated_events(status: Column) -> list[str]:
     levels = few_levels(status, MOST_LEVELS)
     if len(events := list(filter(is_event_word, levels))) == 1:
         return events
+    if is_alive_or_dead(status):
+        return [level for level in levels if level.casefold() == "d"]
     no, yes = ([level for level in levels if level.casefold() in words] for words in (_NO, _YES))
     if len(levels) != 2 or not no or not yes or DesignHint.CENSORING.fits(status.name):  # R codes "cens" either way
         return []
@@ -102,7 +133,7 @@ def _first_known(columns: list[Column]) -> np.ndarray:
 
 
 def _is_status(column: Column) -> bool:
-    if DesignHint.STATUS.fits(column.name) or DesignHint.EVENT.fits(column.name):
+    if DesignHint.STATUS.fits(column.name) or DesignHint.EVENT.fits(column.name) or is_alive_or_dead(column):
         return True
     return any(map(is_event_word, few_levels(column, _MOST_STATES)))
 
@@ -120,7 +151,7 @@ def _shared_words(status: Column, time: Column) -> int:
 
 def _is_plain_time(time: Column) -> bool:
     """Unlike "years smoking", its name says nothing but that it is a time of follow-up."""
-    words = words_in(time.name).split()
+    words = re.sub(r"\bf up?\b", "fu", words_in(time.name)).split()
     return time.spec.role == Role.OUTCOME or all(
         DesignHint.FOLLOW_UP.fits(w) or DesignHint.NEUTRAL.fits(w) for w in words
     )
@@ -137,14 +168,30 @@ def _times_of(status: Column, times: list[Column], table: Table) -> list[Column]
     return pair if len(pair) == 2 and np.count_nonzero(pair[0].known | pair[1].known) >= needed else []
 
 
+def _are_alternatives(first: Column, second: Column, table: Table) -> bool:
+    """Whether each row has one or the other, with a slip for every ten of the rarer."""
+    rows = ~table.empty_rows()
+    one, other = first.known[rows], second.known[rows]
+    return bool(10 * np.count_nonzero(one == other) + 3 <= min(one.sum(), other.sum()))
+
+
 def _by_dates(table: Table, statuses: list[Column]) -> list[FollowUp]:
     dates = [column for column in table.with_role(Role.DATE) if column.id != table.design.time]
     last_seen = [column for column in dates if DesignHint.LAST_SEEN.fits(column.name)][:1]
     ends = [column for column in dates if DesignHint.EVENT.fits(column.name) and column not in last_seen]
+    # A date that just those have who have no last contact ended their follow-up, whatever it is called.
+    ends += [c for c in dates if c not in ends and any(_are_alternatives(c, seen, table) for seen in last_seen)]
     starts = [
         column for column in dates if column not in (*ends, *last_seen) and not DesignHint.BIRTH.fits(column.name)
     ]
-    wanted: list[tuple[list[Column], Column | None]] = [([end, *last_seen], None) for end in ends if end.gap_count]
+    # Who died without a relapse often has no last contact, and was followed until death.
+    unseen = ~table.empty_rows() & ~last_seen[0].known if last_seen else np.zeros(len(table), bool)
+    final = sorted(ends, key=lambda end: -np.count_nonzero(end.known & unseen))[:1]
+    wanted: list[tuple[list[Column], Column | None]] = [
+        ([end, *last_seen, *(other for other in final if np.any(other.known & unseen & ~end.known))], None)
+        for end in ends
+        if end.gap_count
+    ]
     if not wanted and statuses and (ends or last_seen):
         wanted = [([*ends[:1], *last_seen], statuses[0])]
     found = []

@@ -17,14 +17,14 @@ _EVENT = (
     r"|cens(?:or(?:ed|ing)?)?|relapsed?|recur(?:rence|red)?|progress(?:ion|ed)|re ?admi(?:t|tted|ssions?)|смерть"
     r"|rehospitali[sz]\w+|macc?e|^os|pfs|dfs|rfs|efs|graft (?:failure|loss)"
     r"|(?:death|mort(?:ality)?|died|dead|readmit|surv)\d+\w*"
-    r"|cnsr|exitus|fatal|dthdt|dthfl|dth|tod|überleben|rezidiv|muerte|fallecido|óbito|рецидив|летальн\w+|hospdead"
+    r"|cnsr|exitus|fatal|dthdt|dthfl|dth|tod|überleben|rezidiv|muerte|fallecido|óbito|рецидив|летальн\w+|hospdead|^rip"
 )
 _AFTERWARDS = (
     r"outcomes?\d?|end ?points?|complications?|^respon(?:se|der|ded)$|(?:treatment|clinical|tumou?r|best) response"
     r"|remission|cured?|recover(?:y|ed)|healed|success|treatment failure|rejection|re ?operation|re ?intervention"
     r"|s?ae|adverse|toxicity|los|(?:length|duration) of (?:\w+ )?stay|(?:hospital|icu) (?:stay|days)|исход"
     r"|(?:ventilator|free) days|discharged|discharge (?:destination|status|to|location)|(?:at|on) discharge|disposition"
-    r"|post ?op\w*|post (?:treatment|surgery)|follow ?up|(?<!5 )fu|fu ?time|fu ?stat|surv ?time|vital status"
+    r"|post ?op\w*|post (?:treatment|surgery)|follow ?up|(?<!5 )fu|f up?|fu ?time|fu ?stat|surv ?time|vital status"
     r"|(?:time|days|months|years) to|^improve(?:d|ment)$|^(?:failure|failed|result of treatment)$|tt[pfe]|dss|css|orr"
     r"|gos ?e?|glasgow outcome|clavien\w*|anastomotic leak|ssi|surgical site infection|re ?bleed\w*|re ?intubat\w+"
     r"|re ?infarct\w*|restenosis|^revis(?:ion|ed)$|incident|subsequent|during (?:\w+ )?(?:stay|admission)"
@@ -55,7 +55,7 @@ class DesignHint(NamePattern):
     )
     FOLLOW_UP = phrases(
         r"\w{0,5}time\d?|t|tt[ef]|ttr|days?|weeks?|months?|mos?|years?|yrs?|fu|follow ?up|surv\w*"
-        r"|os|pfs|dfs|rfs|efs|duration"
+        r"|os|pfs|dfs|rfs|efs|duration|f up?|mths?|wks?"
     )
     NEUTRAL = phrases(r"in|of|to|at|risk|total|study|obs\w*|up|follow(?:ed)?|last|end|since|from|entry|event")
     CENSORING = phrases(r"cens\w*|cnsr")
@@ -63,7 +63,7 @@ class DesignHint(NamePattern):
     TIME_TO = re.compile(r"^(?:time|days|weeks|months|years|t) (?:to|until) (?:first )?")
     AGE = phrases("age")
     SURVIVOR = phrases("alive|survived?|survivor|free")
-    LAST_SEEN = phrases(r"last|follow ?up|fu|lfu|censor\w*|end|exit|seen")
+    LAST_SEEN = phrases(r"last|follow ?up|fu|f up?|lfu|censor\w*|end|exit|seen")
     ENTRY = phrases(r"surgery|operation|op|diagnosis|dx|entry|enrol\w*|random\w*|start|index|baseline|inclusion")
     BIRTH = phrases("birth|dob|born|birthdate")
     TREATMENT = phrases(
@@ -73,6 +73,6 @@ class DesignHint(NamePattern):
     )
     CENTRE = phrases(
         r"^(?:(?:study|trial|recruiting|treating) )?"
-        r"(?:cent(?:er|re)|site|clinic|hospital|inst|institution|practice|cluster|zentrum|центр)"
+        r"(?:cent(?:er|re)|site|clinic|hosp(?:ital)?|provider|inst|institution|practice|cluster|zentrum|центр)"
         r"(?: ?(?:id|no|nr|number|code|name))?$|^redcap data access group$"
     )

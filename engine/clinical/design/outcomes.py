@@ -16,7 +16,14 @@ _DEAD = re.compile(r"dead|died|death|deceased|expired|exitus|verstorben|décéd�
 _EVENT = re.compile(rf"{_DEAD.pattern}|events?|relapsed?|recur(?:red|rence)|progress(?:ed|ion)|fail(?:ed|ure)")
 _NO_EVENT = re.compile(r"alive|living|lived?|surviv(?:ed|or)|censor(?:ed)?|lost|lebend?|vivant|vivo|жива?")
 _NEGATED = re.compile(r"\b(?:no|not|non|none|without|free)\b")
-_CONTROL = re.compile(r"placebo|sham|(?:usual|standard)(?: of)? care|плацебо")
+_CONTROL = re.compile(r"placebo|sham|(?:usual|standard)(?: of)? care|плацебо|^(?:plac|pbo)$|as usual")
+# A level that the others are compared with, from the surest sign to the weakest.
+_REFERENCES = (
+    _CONTROL,
+    re.compile(r"^(?:controls?|ctrl|obs|observation|no treatment|untreated|none|nil|never|no|tau|soc)$"),
+    re.compile(r"^(?:standard|std|usual|routine|conventional|conservative|comparator|wait(?:ing)? ?list|no|without)\b"),
+)
+_FEWEST_RECODED = 30  # rows; in fewer, a telling sign may match an outcome throughout
 _ACTIVE = re.compile(r"treat(?:ed|ment)|intervention|active|experimental|t")
 _SIDES = {"l", "r", "left", "right", "both"}
 _BASELINE = re.compile(r"\b(?:bl|base|baseline|pre|before|t0|v0)\b|^pre(?=\w\w)")
@@ -37,6 +44,12 @@ def is_censoring_word(level: str) -> bool:
     return any(map(_NO_EVENT.fullmatch, words.split())) or bool(_NEGATED.search(words))
 
 
+def reference_rank(level: str) -> int:
+    """Lowest for the level that most plainly is a control, such as placebo."""
+    words = words_in(level)
+    return next((rank for rank, sign in enumerate(_REFERENCES) if sign.search(words)), len(_REFERENCES))
+
+
 def find_outcomes(table: Table) -> list[Column]:
     """Among the findings whose role nobody has stated. The guess is wide, since the user confirms it."""
     baselines = {_BASELINE.sub("", words) for words in map(words_in, table.names) if _BASELINE.search(words)}
@@ -53,13 +66,24 @@ def find_outcomes(table: Table) -> list[Column]:
 
 
 def find_computed_outcomes(table: Table) -> list[Column]:
-    """What a formula makes of an outcome or the treatment would carry it into the fills. So would a last value."""
+    """What a formula or a recoding makes of an outcome or arm would carry it into the fills. So would a last value."""
     barred = {column.id for column in table.columns if column.spec.role in (Role.OUTCOME, Role.TREATMENT)}
     barred |= {c.id for c in table.columns if c.spec.formula and "last" in dict(parse(c.spec.formula).visits)}
     for column_id, sources in sources_of(table).items():
         if any(source.id in barred for source in sources):
             barred.add(column_id)
-    return [column for column in open_findings(table) if column.id in barred]
+    originals = [column for column in table.columns if column.id in barred and len(few_levels(column, _MOST_ARMS)) > 1]
+    return [c for c in open_findings(table) if c.id in barred or any(_recodes(c, other) for other in originals)]
+
+
+def _recodes(column: Column, original: Column) -> bool:
+    """Whether each value of one goes with a single value of the other, as a grade does with its number."""
+    count = len(_distinct(original))
+    if len(column) < _FEWEST_RECODED or len(few_levels(column, _MOST_ARMS)) != count:
+        return False
+    pairs = column.values + 1j * original.values
+    uses = np.unique(pairs[~np.isnan(pairs)], return_counts=True)[1]
+    return bool(len(uses) == count and uses.sum() >= _FEWEST_RECODED and uses.sum() - uses.max() >= _FEWEST_RECODED / 3)
 
 
 def event_timed_by(column: Column) -> str:
@@ -100,8 +124,17 @@ def _distinct(column: Column) -> list[float]:
     return np.unique(values[~np.isnan(values)]).tolist()
 
 
+def is_alive_or_dead(column: Column) -> bool:
+    """A and D with no B or C between, under a heading that is a status or only those letters."""
+    is_named = DesignHint.STATUS.fits(column.name) or DesignHint.OUTCOME.fits(column.name)
+    is_named = is_named or words_in(column.name) in ("a d", "d a")
+    return is_named and {level.casefold() for level in few_levels(column, 2)} == {"a", "d"}
+
+
 def _tells_of_events(column: Column) -> bool:
     levels = few_levels(column, 6)
+    if is_alive_or_dead(column):
+        return True
     if DesignHint.STATUS.fits(column.name) and len(levels) > 1 and all(len(level) <= 1 for level in levels):
         return True
     is_about_the_past = DesignHint.PAST.fits(column.name)

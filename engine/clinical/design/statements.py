@@ -61,7 +61,7 @@ def overview(table: Table) -> str:
 
 
 def describe_follow_up(table: Table, follow_up: FollowUp) -> str:
-    times = listed([f"“{table.column(column_id).name}”" for column_id in follow_up.times], joiner="or else")
+    times = " or else ".join(f"“{table.column(column_id).name}”" for column_id in follow_up.times)
     start, status = table.find(follow_up.start), table.find(follow_up.status)
     span = f"Follow-up runs from “{start.name}” to {times}." if start else f"The time of follow-up is {times}."
     had = counted(len(np.unique(table.patients()[follow_up_values(table, follow_up)[1] == Ending.EVENT])), "patient")

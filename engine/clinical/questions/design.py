@@ -31,7 +31,7 @@ def design_questions(table: Table) -> Iterator[Question]:
         if guessed := [column for column in table.with_role(role) if not column.spec.role_stated]:
             yield ask(guessed)
     for follow_up in () if "follow_ups" in table.design.stated else table.design.follow_ups:
-        if (status := table.find(follow_up.status)) and not stated_events(status):
+        if (status := table.find(follow_up.status)) and stated_events(status) != list(follow_up.events):
             yield _about_event(table, follow_up, status)
     if "fixed" not in table.design.stated and table.design.fixed:
         sample, time = PatientSample.of(table), table.find(table.design.time)
@@ -41,10 +41,10 @@ def design_questions(table: Table) -> Iterator[Question]:
 
 
 def _about_patient(table: Table, patient: Column) -> Iterator[Question]:
-    """Unless its name and a time of the visits, or its name alone among the identifiers, leave no doubt."""
+    """Unless its name and a time of the visits, or its name and columns that stay fixed, leave no doubt."""
     named = [c for c in table.with_role(Role.IDENTIFIER) if Hint.PATIENT.fits(c.name) or Hint.FULL_NAME.fits(c.name)]
     has_rival = DesignHint.RECORD.fits(patient.name) and any(not DesignHint.RECORD.fits(c.name) for c in named)
-    if patient in named and (table.design.time is not None or not has_rival):
+    if patient in named and (table.design.time is not None or not (has_rival or _may_be_slips(table, patient))):
         return
     uses = np.bincount(patient.codes[patient.known])
     rows = np.flatnonzero(patient.codes == uses.argmax())
@@ -65,6 +65,12 @@ def _about_patient(table: Table, patient: Column) -> Iterator[Question]:
         },
         rows,
     )
+
+
+def _may_be_slips(table: Table, patient: Column) -> bool:
+    """Whether so few numbers repeat, with nothing fixed among their rows, that they may have been given twice."""
+    uses = np.bincount(patient.codes[patient.known])
+    return not table.design.fixed and np.count_nonzero(uses > 1) <= np.count_nonzero(uses) / 10
 
 
 def _about_outcomes(columns: list[Column]) -> Question:
