@@ -103,7 +103,8 @@ def apply_theme() -> None:
         palette.setColor(QPalette.ColorGroup.Disabled, QPalette.ColorRole[role], _faded())
     app.setPalette(palette)
     sheet = Template(files("resources").joinpath("style.qss").read_text(encoding="utf-8"))
-    app.setStyleSheet(sheet.substitute(asdict(colours()), faded=_faded().name(QColor.NameFormat.HexArgb)))
+    tick = Path(str(files("resources")), "icons", "tick_dark.png" if colours() is DARK else "tick_light.png").as_posix()
+    app.setStyleSheet(sheet.substitute(asdict(colours()), faded=_faded().name(QColor.NameFormat.HexArgb), tick=tick))
     if theme.icons_wanted:
         load_icons()
     theme.changed.emit()

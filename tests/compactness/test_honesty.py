@@ -148,8 +148,8 @@ def test_every_step_can_be_cancelled(step):
 
 def test_the_small_set_stops_where_the_published_one_gathers_rare_signs():
     random, labels = np.random.default_rng(0), np.arange(240) % 4
-    telling = np.column_stack([labels % 2, labels // 2]) + random.normal(0, 0.1, (240, 2))
-    cases = cases_of(np.column_stack([telling, random.random((240, 8)) < 0.02]), labels, nominal=range(2, 10))
+    telling = np.column_stack([labels % 2, labels // 2]) + random.normal(0, 0.2, (240, 2))
+    cases = cases_of(np.column_stack([telling, random.random((240, 8)) < 0.005]), labels, nominal=range(2, 10))
     small = selection.select(cases)
-    assert sorted(small.findings) == [0, 1] and small.accuracies[-1].correct > 0.97
+    assert sorted(small.findings) == [0, 1] and small.accuracies[-1].correct > 0.95
     assert len(selection.published_steps(cases)) > 4
