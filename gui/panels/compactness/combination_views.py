@@ -47,8 +47,8 @@ class SetView(CompactnessView):
     def details(self) -> Details:
         text = (
             "Lacuna tried ever larger sets, and shows the smallest that does about as well as any. To test it, the "
-            "whole choice was repeated without each third of the patients, who were then diagnosed from their five most "
-            f"similar cases. {wording.PUBLISHED_SET}"
+            "whole choice was repeated without each third of the patients, who were then diagnosed from their five "
+            f"most similar cases. {wording.PUBLISHED_SET}"
         )
         return text, [["The published set", "Criterion"], *wording.of_steps(self._published, self.ranking.cases)]
 
