@@ -8,6 +8,7 @@ import numpy as np
 
 from engine.compactness import criteria
 from engine.compactness.cases import SEED
+from engine.progress import check_cancelled
 
 # Every choice of cuts is tried while choices × intervals × classes stays below this.
 EXHAUSTIVE_WORK = 2_000_000
@@ -46,6 +47,7 @@ def cr1(values: np.ndarray, labels: np.ndarray) -> Split:
 
 def tally(values: np.ndarray, labels: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     """The distinct known values, and each class's cases at each: (classes, values)."""
+    check_cancelled()
     known = ~np.isnan(values)
     distinct, position = np.unique(values[known], return_inverse=True)
     return distinct, criteria.count(position, labels[None, known], len(distinct), int(labels.max()) + 1)[:, :, 0]
