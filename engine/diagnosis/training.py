@@ -75,7 +75,7 @@ def distinct_values(cases: Dataset) -> list[np.ndarray]:
 
 
 def known_somewhere(values: np.ndarray) -> list[int]:
-    """The findings that any of these patients has. A new patient has few of a wide table's."""
+    """The findings or terms that any of these patients has. A new patient has few of a wide table's."""
     return np.flatnonzero(~np.isnan(values).all(0)).tolist()
 
 

@@ -66,6 +66,9 @@ class Suggester(QObject):
 
     def _follow(self, change: TableChange) -> None:
         before, after = change.before, change.after
+        if change.only_work_ups:
+            self._show(self._basis)
+            return
         if FillSettings.of(before) != FillSettings.of(after) or new_outcomes(before, after):
             self._start_over()
             return

@@ -5,7 +5,7 @@ from typing import Self
 
 import numpy as np
 
-from engine.diagnosis.training import TrainingCases, softmax
+from engine.diagnosis.training import TrainingCases, known_somewhere, softmax
 
 _PENALTY = 3.0
 _INTERCEPT = 5.0  # the constant column's value, near the others' length so that the search converges evenly
@@ -50,15 +50,16 @@ def expected(coded: np.ndarray, covariance: np.ndarray) -> np.ndarray:
 
     Every row has its own known columns; conjugate gradients solve all rows together in matrix products.
     """
-    known = ~np.isnan(coded)
-    residual = np.nan_to_num(coded).astype(float)
+    given = known_somewhere(coded)
+    known, links = ~np.isnan(coded[:, given]), covariance[given]
+    residual, among = np.nan_to_num(coded[:, given]).astype(float), links[:, given]
     solution, direction, size = np.zeros_like(residual), np.zeros_like(residual), np.ones((len(coded), 1))
     for _ in range(_SOLVER_STEPS):
-        step = residual / np.diag(covariance)
+        step = residual / among.diagonal()
         former, size = size, (residual * step).sum(1, keepdims=True) + 1e-60
         direction = step + size / former * direction
-        image = direction @ covariance * known
+        image = direction @ among * known
         length = (size - 1e-60) / ((direction * image).sum(1, keepdims=True) + 1e-60)
         solution += length * direction
         residual -= length * image
-    return np.where(known, coded, solution @ covariance)
+    return np.where(np.isnan(coded), solution @ links, coded)
