@@ -15,6 +15,7 @@ from engine.modelling.cox import Cox
 from engine.modelling.pooling import pool
 from engine.modelling.regression import Linear, Logistic, expit, regress
 from engine.table import Table
+from engine.table.edits import change_design
 from engine.table.formula import add_computed_column
 from tests.study.test_draws_design import completed, table_with
 from tests.study.test_draws_terms import CREATININE, kidneys, visits
@@ -61,7 +62,8 @@ def in_visits(outcome, varies, rng):
     else:
         y = (score + rng.normal(size=400))[patient] + rng.normal(size=1200)
         likelihood, own = Linear(y.reshape(-1, 3).mean(1)), {"outcome": y}
-    table = table_with(columns | {"z": z[patient], "x": x} | own, x=gaps)
+    # Now and then the gaps at the highest z look like a rule; the user would say that they are not.
+    table = change_design(table_with(columns | {"z": z[patient], "x": x} | own, x=gaps), rules=())
     return SimulatedStudy(
         table, "x", x, lambda x: fitted(likelihood, z, *(x[::3] ** (k + 1) for k in range(power))), 0.5
     )
@@ -92,8 +94,9 @@ def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--studies", type=int, default=100)
     parser.add_argument("--draws", type=int, default=5)
+    parser.add_argument("--only", default="", help="the beginning of the studies' titles")
     args = parser.parse_args()
-    for title, make in STUDIES.items():
+    for title, make in (item for item in STUDIES.items() if item[0].startswith(args.only)):
         errors, covered = np.zeros((2, args.studies))
         for seed in range(args.studies):
             study = make(np.random.default_rng(seed))
