@@ -1,5 +1,6 @@
 """The little that the program remembers between runs."""
 
+import hashlib
 from pathlib import Path
 
 from platformdirs import user_config_path, user_documents_path
@@ -32,3 +33,17 @@ def remember_file(path: Path) -> None:
 
 def forget_files() -> None:
     stored().remove("recent")
+    stored().remove("aids")
+
+
+def project_of_aid(aid: str) -> Path | None:
+    """The project that was last saved with this aid, given as its content."""
+    return Path(path) if (path := str(stored().value(_aid_key(aid), ""))) else None
+
+
+def remember_project_of_aid(aid: str, project: Path) -> None:
+    stored().setValue(_aid_key(aid), str(project.absolute()))
+
+
+def _aid_key(aid: str) -> str:
+    return f"aids/{hashlib.sha256(aid.encode()).hexdigest()}"

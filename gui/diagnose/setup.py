@@ -6,7 +6,16 @@ from typing import Any
 
 import numpy as np
 from PySide6.QtCore import QAbstractItemModel, QAbstractTableModel, QModelIndex, Qt
-from PySide6.QtWidgets import QCheckBox, QComboBox, QFrame, QHeaderView, QStyledItemDelegate, QTableView, QWidget
+from PySide6.QtWidgets import (
+    QCheckBox,
+    QComboBox,
+    QFrame,
+    QHeaderView,
+    QPushButton,
+    QStyledItemDelegate,
+    QTableView,
+    QWidget,
+)
 
 from engine.clinical.design.outcomes import signs
 from engine.clinical.findings.bedside import SOURCES, source_of, title_of
@@ -158,6 +167,7 @@ class SetupPage(QWidget):
         self.diagnosis.setPlaceholderText("Choose a column")
         self.diagnosis.activated.connect(self._choose_diagnosis)
         self.problem, self.giveaway = label("", "note"), label("", "note")
+        self.onward = QPushButton("Go on to the patient", autoDefault=False)
         self.keep = button("Known beforehand", self._keep_giveaways)
         self.findings = Findings(consultation, self)
         self.view = self._findings_view()
@@ -178,7 +188,7 @@ class SetupPage(QWidget):
         self.details = FoldedDetails("ranges of the published rule", ranges)
         self.view.setColumnHidden(RANGES, True)
         self.details.toggle.clicked.connect(lambda: self.view.setColumnHidden(RANGES, self.details.body.isHidden()))
-        column = card("Column that holds the diagnosis", self.diagnosis, self.problem)
+        column = card("Column that holds the diagnosis", self.diagnosis, self.problem, self.onward)
         findings = card("Findings to use", hint, warning, self.view, self._for_selected(), self.details)
         left = stack(column, grow(self.shares), self.gentle, spacing=10)
         layout = row(grow(left, 2), grow(findings, 3), margin=10, spacing=10)
@@ -230,6 +240,7 @@ class SetupPage(QWidget):
             return
         table = self._workspace.table
         self.gentle.setChecked(DiagnosisSettings.of(table).non_invasive_first)
+        self.onward.setEnabled(table.diagnosis is not None)
         self.diagnosis.clear()
         for column in table.columns:
             if column.spec.role not in (Role.IDENTIFIER, Role.DATE):

@@ -61,6 +61,7 @@ class Wizard(QWidget):
         self.aid.setVisible(not is_aid)
         self.tabs.currentChanged.connect(self._build_page)
         self.tabs.currentChanged.connect(self._offer_buttons)
+        self.setup.onward.clicked.connect(self._open_patient)
         self.case_list.chosen.connect(self._open_patient)
         self.patient.differential.adjust.clicked.connect(lambda: self._open_setup(self.setup.shares))
         workspace.selection.commit_requested.connect(self._rename)

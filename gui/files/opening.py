@@ -6,7 +6,7 @@ from pathlib import Path
 
 from PySide6.QtWidgets import QApplication
 
-from engine.files.aid_signature import AID_SUFFIX, is_aid
+from engine.files.aid_signature import AID, AID_SUFFIX, is_aid
 from engine.files.reading import OPEN_FILTER, TABLE_FILES, Reading, ReadOptions, read_file, read_table
 from engine.paths import is_file
 from engine.progress import Progress
@@ -47,23 +47,9 @@ def open_file(project: ProjectController, path: Path) -> None:
     if path.suffix.lower() == ".lacuna":
         project.open_project(path)
     elif is_aid(path):
-        _offer_project_or_aid(project, path)
+        _open_aid(project, path)
     else:
         _open_table_file(project, path, ReadOptions())
-
-
-def _offer_project_or_aid(project: ProjectController, path: Path) -> None:
-    """Whoever opens the aid again the next day is looking for yesterday's work-ups."""
-    namesakes = (each for each in preferences.recent_files() if each.name == f"{path.stem}.lacuna" and is_file(each))
-    if (saved := next(namesakes, None)) is None:
-        _open_aid(project, path)
-        return
-    question = f"An aid holds no work-ups. Those that you saved are in your project “{saved.name}”. Go on there?"
-    answers = {
-        "Open my project": partial(project.open_project, saved),
-        "Start afresh with the aid": partial(_open_aid, project, path),
-    }
-    ask(project.workspace.window, question, answers)
 
 
 def _open_aid(project: ProjectController, path: Path) -> None:
@@ -78,7 +64,17 @@ def _open_aid(project: ProjectController, path: Path) -> None:
         show_table(project, table, path.stem)
         preferences.remember_file(path)
 
-    project.workspace.jobs.start("open", f"Opening {path.name}", read, show)
+    def offer(table: Table) -> None:
+        """Whoever opens the aid again the next day is looking for yesterday's work-ups."""
+        if (saved := preferences.project_of_aid(str(table.settings[AID]))) is None or not is_file(saved):
+            show(table)
+            return
+        question = f"An aid holds no work-ups. Those that you saved are in your project “{saved.name}”. Go on there?"
+        go_on = partial(project.open_project, saved)
+        answers = {"Open my project": go_on, "Start afresh with the aid": partial(show, table)}
+        ask(project.workspace.window, question, answers)
+
+    project.workspace.jobs.start("open", f"Opening {path.name}", read, offer)
 
 
 def _open_table_file(project: ProjectController, path: Path, options: ReadOptions) -> None:

@@ -8,6 +8,7 @@ from pathlib import Path
 from PySide6.QtCore import QObject
 
 from engine.atomic_write import clear_interrupted_writes
+from engine.files.aid_signature import AID, has_aid
 from engine.history import TableChange
 from engine.passwords import forget_passwords, password_of
 from engine.paths import resolved
@@ -174,6 +175,8 @@ class ProjectController(QObject):
         def saved(project: Path) -> None:
             self._document.mark_saved(table, project)
             preferences.remember_file(project)
+            if has_aid(table):
+                preferences.remember_project_of_aid(str(table.settings[AID]), project)
             self.workspace.tell(f"Saved to {project}, with its password." if password else f"Saved to {project}.")
             if then := self._after_save:
                 self._after_save = None

@@ -120,6 +120,7 @@ class Places(QStackedWidget):
         for page in (self.table, *self.others.values()):
             self.addWidget(page)
         workspace.document.opened.connect(self._start_over)
+        workspace.place_wanted.connect(self.enter)
 
     @property
     def current(self) -> str:
@@ -150,5 +151,7 @@ class Places(QStackedWidget):
 
     def _start_over(self) -> None:
         self.setCurrentIndex(0)
+        if not len(self._workspace.table):  # the other panels have nothing to say yet
+            self.table.panels.setCurrentIndex(0)
         for page in self.others.values():
             page.discard()

@@ -66,7 +66,12 @@ class CohortPage(Panel):
         note = label(
             "Table 1, the models and the paper use these patients. No row is deleted from your table.", "muted"
         )
-        result = scrolling(stack(self.answer, note, self.flow, STRETCH, margin=14, spacing=14))
+        self.onward = button(
+            "Go on to Table 1", partial(workspace.place_wanted.emit, "study/table_one"), kind="primary"
+        )
+        result = scrolling(
+            stack(self.answer, note, self.flow, row(self.onward, STRETCH), STRETCH, margin=14, spacing=14)
+        )
         self.setLayout(row(side, grow(result), spacing=0))
 
     def refresh(self) -> None:

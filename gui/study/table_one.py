@@ -37,6 +37,7 @@ class TableOnePage(Panel):
         self.statistic, self._statistic_title = Choice("Show as"), label(kind="muted")
         self.statistic.activated.connect(self._choose_statistic)
         every = [button(text, partial(self._choose_all, text == "All"), kind="link") for text in ("All", "None")]
+        self.onward = button("Take it to Word or Excel", partial(workspace.place_wanted.emit, "study/paper"))
         side = holder(
             stack(
                 label("Groups by", "heading"),
@@ -46,6 +47,7 @@ class TableOnePage(Panel):
                 grow(self.columns),
                 self._statistic_title,
                 self.statistic,
+                self.onward,
             )
         )
         side.setFixedWidth(250)

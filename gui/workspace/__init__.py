@@ -26,6 +26,7 @@ EXCEL_OR_CSV = "Excel workbook (*.xlsx);;CSV (*.csv)"
 
 class Workspace(QObject):
     told = Signal(str)
+    place_wanted = Signal(str)  # as "study/paper"
     sample_wanted = Signal(object)  # a `Sample`, for the shell to open
 
     def __init__(self, window: QMainWindow) -> None:

@@ -50,7 +50,8 @@ class SetView(CompactnessView):
             "whole choice was repeated without each third of the patients, who were then diagnosed from their five "
             f"most similar cases. {wording.PUBLISHED_SET}"
         )
-        return text, [["The published set", "Criterion"], *wording.of_steps(self._published, self.ranking.cases)]
+        steps = wording.of_steps(self._published, self.ranking.cases)
+        return text, [["Criterion", "The published set"], *([merit, added] for added, merit in steps)]
 
 
 class PairsView(CompactnessView):
