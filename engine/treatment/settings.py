@@ -6,7 +6,7 @@ from enum import StrEnum
 
 from engine.clinical.design.follow_up import MOST_LEVELS
 from engine.clinical.design.names import DesignHint
-from engine.clinical.design.outcomes import few_levels, is_event_word, signs
+from engine.clinical.design.outcomes import few_levels, is_event_word, recodes, signs
 from engine.study.models.stating import for_outcome
 from engine.table import Column, Role, Table
 from engine.table.design import FollowUp
@@ -81,10 +81,12 @@ def possible_outcomes(table: Table) -> list[Column]:
 
 
 def earlier_findings(table: Table, settings: TreatmentSettings) -> list[Column]:
-    """The signs, the diagnosis and the centre, less all that is computed from the treatment or an outcome."""
+    """The signs, the diagnosis and the centre, less what is computed or recoded from the treatment or an outcome."""
     barred = {settings.treatment, *settings.outcome_ids}
     barred |= {column.id for column in table.columns if column.spec.role in (Role.OUTCOME, Role.TREATMENT)}
     barred |= {key for follow_up in table.design.follow_ups for key in follow_up.column_ids}
+    if treatment := table.find(settings.treatment):
+        barred |= {column.id for column in table.findings if recodes(column, treatment)}
     for column_id, sources in sources_of(table).items():
         if any(source.id in barred or source.id in settings.left_out for source in sources):
             barred.add(column_id)

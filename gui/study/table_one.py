@@ -6,15 +6,18 @@ from typing import Any
 
 from PySide6.QtWidgets import QCheckBox
 
+from engine.clinical.findings.calculating import add_calculated_column, age_argument
+from engine.clinical.findings.inputs import find_input
 from engine.progress import Progress
 from engine.report import table_one as words
 from engine.study.cohort import cohort_of, one_row_each, require_patients
 from engine.study.table_one import Statistic, TableOne, TableOneSettings, describable, statistics_for, table_one
-from engine.table import Role
+from engine.table import Role, Table
+from engine.table.edits import free_name
 from gui.dialogs.job_pages import JobPages
 from gui.panels.panel import Panel
 from gui.study.ticks import TickList
-from gui.widgets import STRETCH, button, grow, holder, label, row, stack
+from gui.widgets import STRETCH, button, grow, holder, label, row, stack, tooltip
 from gui.widgets.choices import Choice
 from gui.widgets.tables import ResultTable, Styled
 from gui.workspace import Workspace
@@ -37,6 +40,7 @@ class TableOnePage(Panel):
         self.statistic, self._statistic_title = Choice("Show as"), label(kind="muted")
         self.statistic.activated.connect(self._choose_statistic)
         every = [button(text, partial(self._choose_all, text == "All"), kind="link") for text in ("All", "None")]
+        self.add_age = button("Add the age, from the dates", self._add_age, kind="link")
         self.onward = button("Take it to Word or Excel", partial(workspace.place_wanted.emit, "study/paper"))
         side = holder(
             stack(
@@ -45,6 +49,7 @@ class TableOnePage(Panel):
                 self.p_values,
                 row(label("Describe", "heading"), STRETCH, *every, spacing=0),
                 grow(self.columns),
+                self.add_age,
                 self._statistic_title,
                 self.statistic,
                 self.onward,
@@ -70,6 +75,8 @@ class TableOnePage(Panel):
         self.p_values.setChecked(settings.p_values)
         self.p_values.setEnabled(by is not None)
         self.columns.offer({c.id: (c.name, settings.shows(table, c)) for c in describable(table) if c is not by})
+        self.add_age.setVisible(bool(formula := _age_from_dates(table)))
+        self.add_age.setToolTip(tooltip(f"Add the column = {formula}"))
 
         def work(progress: Progress) -> tuple[TableOne, list[words.PrintedRow], str]:
             cohort = require_patients(cohort_of(table))
@@ -113,8 +120,18 @@ class TableOnePage(Panel):
     def _choose_all(self, is_shown: bool) -> None:
         self._store("Choose the columns of Table 1", shown={c.id: is_shown for c in describable(self.workspace.table)})
 
+    def _add_age(self) -> None:
+        self.workspace.edit(
+            "Add the age", lambda table: add_calculated_column(table, free_name(table, "Age"), _age_from_dates(table))
+        )
+
     def _store(self, title: str, **changes: Any) -> None:
         self.workspace.edit(title, lambda table: replace(TableOneSettings.of(table), **changes).stored_in(table))
+
+
+def _age_from_dates(table: Table) -> str:
+    """The formula, where the table has a date of birth but no age."""
+    return "" if find_input(table, "age") else age_argument(table)
 
 
 def _cell(table: TableOne, row: words.PrintedRow, place: int) -> Styled:

@@ -133,3 +133,9 @@ def test_two_eyes_of_a_patient_are_not_compared_as_one(lacuna, tmp_path):
     (tmp_path / "t.csv").write_text("\n".join(["id,eye,trt,outcome", *rows]))
     status, _, errors = lacuna("compare", tmp_path / "t.csv", "--treatment", "trt", "--outcome", "outcome")
     assert status and "as for two eyes" in errors
+
+
+def test_the_dose_of_each_arm_is_no_confounder(lacuna, tmp_path):
+    rows = [f"{'ABC'[row % 3]},{row % 3 * 5},{row % 7 + (row % 3 == 2) * 9}" for row in range(84)]
+    (path := tmp_path / "t.csv").write_text("\n".join(["pot,mg,pain", *rows]))
+    assert lacuna("compare", path, "--treatment", "pot", "--outcome", "pain")[0] == 0

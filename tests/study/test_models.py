@@ -14,7 +14,7 @@ from engine.modelling.analysis import StatedAnalysis
 from engine.modelling.distributions import chi_square_tail, critical_t, t_tails
 from engine.modelling.survival import log_rank, survival_curve
 from engine.project.audit_design import setting_changes
-from engine.study.models import stating
+from engine.study.models import stating, wording
 from engine.study.models.estimates import estimate
 from engine.study.models.result import fit_model
 from engine.study.models.sample import DrawnValues
@@ -234,3 +234,11 @@ def test_the_page_goes_from_an_outcome_to_a_sentence_and_a_tipping_point(window,
     page.form.outcome.activated.emit(page.form.outcome.findText("time"))
     assert page.model.analysis.follow_up and page.form.outcome.currentText().startswith("Time to")
     settle()
+
+
+def test_the_headline_does_not_pass_over_a_third_arm_that_differs():
+    rows = np.arange(84)
+    table = table_of({"y": map(str, rows % 7 + (rows % 3 == 2) * 9), "arm": ["ABC"[row % 3] for row in rows]})
+    analysis = StatedAnalysis(outcome=table.named("y").id, terms=((table.named("arm").id,),))
+    said = wording.headline(fit_model(table, SavedModel("Model", analysis)))
+    assert "B, compared with A, went with no clear" in said and "C, compared with A, went with a higher" in said

@@ -6,6 +6,7 @@ import numpy as np
 import pytest
 from PySide6.QtCore import Qt
 
+from engine.clinical.design.edits import state_outcomes
 from engine.table import edits
 from engine.table.build import table_of
 from tests.support.tables import ordinary
@@ -62,3 +63,22 @@ def test_a_panel_takes_the_whole_window_until_the_grid_is_needed(window, workspa
     qtbot.waitUntil(lambda: window.panels.width() == window.width())
     workspace.actions["find"].trigger()
     assert window.grid.isVisible() and not window.panels.cornerWidget().isChecked()
+
+
+def test_a_study_leads_from_the_cohort_through_table_one_with_ages_to_the_paper(window, workspace, show, settle, qtbot):
+    def press(control):
+        qtbot.mouseClick(control, Qt.MouseButton.LeftButton)
+        settle()
+
+    cells = {"DOB": ["1950-03-01", "1960-09-01"] * 3, "Date seen": ["2020-06-01"] * 6, "Hb": list("123456")}
+    show(state_outcomes(table_of(cells), []))
+    window.places.go("study")
+    study = window.places.others["study"].view()
+    press(study.page("cohort").onward)
+    page = study.page("table_one")
+    qtbot.waitUntil(page.add_age.isVisible)
+    press(page.add_age)
+    assert workspace.table.named("Age").values.tolist() == [70, 59] * 3
+    qtbot.waitUntil(page.add_age.isHidden)
+    press(page.onward)
+    assert study.tabText(study.currentIndex()) == "For the paper"

@@ -73,10 +73,10 @@ def find_computed_outcomes(table: Table) -> list[Column]:
         if any(source.id in barred for source in sources):
             barred.add(column_id)
     originals = [column for column in table.columns if column.id in barred and len(few_levels(column, _MOST_ARMS)) > 1]
-    return [c for c in open_findings(table) if c.id in barred or any(_recodes(c, other) for other in originals)]
+    return [c for c in open_findings(table) if c.id in barred or any(recodes(c, other) for other in originals)]
 
 
-def _recodes(column: Column, original: Column) -> bool:
+def recodes(column: Column, original: Column) -> bool:
     """Whether each value of one goes with a single value of the other, as a grade does with its number."""
     count = len(_distinct(original))
     if len(column) < _FEWEST_RECODED or len(few_levels(column, _MOST_ARMS)) != count:

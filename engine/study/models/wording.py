@@ -74,8 +74,12 @@ def estimate_rows(result: ModelResult) -> list[list[str]]:
 
 
 def headline(result: ModelResult) -> str:
+    """Where the first category shows no clear difference and another of that factor does, both are said."""
     if result.has_estimates:
-        return sentence(result, result.leading)
+        terms, adjusted, first = [one.term for one in result.sample.coder.coefficients], result.adjusted, result.leading
+        clear = [at for at, term in enumerate(terms) if term == terms[first] and adjusted.is_estimated[at]]
+        clear = [at for at in clear if adjusted.direction[at]]
+        return " ".join(sentence(result, place) for place in dict.fromkeys([first, *clear[:1]]))
     return result.refusal or (curve_sentences(result)[0] if result.curves else "")
 
 

@@ -56,7 +56,10 @@ class ModelAnswer(QWidget):
         if result.has_estimates:
             draw_forest(self.forest, result)
             self.table.set_rows(wording.estimate_rows(result))
-            say(self.sentences, "\n".join(text for text in wording.sentences(result) if text != self.headline.text()))
+            say(
+                self.sentences,
+                "\n".join(text for text in wording.sentences(result) if text not in self.headline.text()),
+            )
         self._survival.setVisible(bool(result.curves))
         if result.curves:
             columns = [c for c in sample.table.columns if can_group(c) and c.id not in sample.analysis.outcome_ids]

@@ -83,7 +83,7 @@ class QuestionForm(QFrame):
             self.horizon.setValue(taken.horizon or 0)
             self.horizon.blockSignals(False)
         self._fields[self.event_level].setVisible(bool(levels))
-        self._fields[self.horizon].setVisible(taken.follow_up is not None)
+        self._fields[self.horizon].setVisible(taken.follow_up is not None and taken.horizon is not None)
 
     def _choose_outcome(self) -> None:
         key = self.outcome.key
