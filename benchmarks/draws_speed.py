@@ -22,7 +22,8 @@ write.csv(complete(imputed, "long", include = TRUE), a[2], row.names = FALSE)
 READ = """
 suppressMessages(library(mice)); a <- commandArgs(TRUE)
 imputed <- as.mids(read.csv(a[1], stringsAsFactors = TRUE))
-stopifnot(imputed$m == as.integer(a[2]), all(imputed$nmis > 0), !anyNA(complete(imputed, "long")))
+# The last column names the estimated cells.
+stopifnot(imputed$m == as.integer(a[2]), all(head(imputed$nmis, -1) > 0), !anyNA(complete(imputed, "long")))
 stopifnot(all(pool(with(imputed, lm(x0 ~ x1 + x3)))$pooled$b > 0))
 """
 
