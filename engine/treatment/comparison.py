@@ -82,13 +82,13 @@ def compare(
     data = Dataset.of(sample.table, sample.findings)
     completed = _completed(sample, data.values, seed, progress.part(0, 0.6))
     basis = TermBasis.fit(data.variables, data.values, _targets(sample))
-    first = np.nan_to_num(basis(completed[0]))
+    first = basis(completed[0], gap=0)
     known = KnownOutcomes.of(sample, first[:, basis.of_shape(Shape.LINE)])
     centre, spread = (0.0, 1.0) if sample.is_risk else (np.nanmean(sample.outcome), np.nanstd(sample.outcome))
     outcome = np.nan_to_num((sample.outcome - centre) / spread)
     progress.report(0.6, "Modelling who got which treatment")
     form = choose_form(sample, basis, first, outcome, known.weights)
-    tables = [np.nan_to_num(basis(values, form.terms)) for values in completed]
+    tables = [basis(values, form.terms, gap=0) for values in completed]
     choices, chances = _choices(sample, form, tables, progress)
     comparable = _comparable(sample, chances.mean(0), data.variables, basis, first)
     chances = chances.clip(rare_chances(sample))
@@ -106,13 +106,13 @@ def compare(
 
     progress.report(0.75, "Testing whether the effect differs between patients")
     fits, expected = fitted(form, tables)
-    recorded, rng = np.nan_to_num(basis(data.values)), np.random.default_rng(seed)
+    recorded, rng = basis(data.values, gap=0), np.random.default_rng(seed)
     heterogeneity = find_heterogeneity(
         sample, basis, recorded, expected.mean(0), chances.mean(0), known.weights * comparable, rng, progress
     )
     if heterogeneity.modifiers:
         form = form.modified_by(heterogeneity.modifiers, basis)
-        tables = [np.nan_to_num(basis(values, form.terms)) for values in completed]
+        tables = [basis(values, form.terms, gap=0) for values in completed]
         fits, expected = fitted(form, tables)
     scores = [robust_scores(sample, known, *each, comparable) for each in zip(expected, chances, strict=True)]
     sizes = sample.members[comparable].sum(0)

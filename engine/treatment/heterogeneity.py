@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 import numpy as np
 
 from engine.modelling.folds import patient_folds
-from engine.progress import Progress
+from engine.progress import Progress, check_cancelled
 from engine.treatment.ridge import RidgeFit
 from engine.treatment.sample import TreatedSample
 from engine.treatment.terms import Shape, TermBasis
@@ -128,10 +128,12 @@ def _scores(
     for arm in range(len(sample.names) == 2, len(sample.names)):
         tilted = chances[:, arm] * slopes[:, arm] / total
         information = (weights > 0) * total * tilted * (1 - tilted) + 1e-12
-        centred = recorded - information @ recorded / information.sum()
-        parts.append(centred * (((sample.arms == arm) - tilted) * residuals)[:, None])
-    scores = np.hstack(parts)
-    return (scores / np.sqrt(np.sum(scores**2, 0) + 1e-12)).astype(np.float32)
+        scores = recorded - information @ recorded / information.sum()
+        check_cancelled()
+        scores *= (((sample.arms == arm) - tilted) * residuals)[:, None]
+        scores /= np.sqrt(np.einsum("pt,pt->t", scores, scores) + 1e-12)
+        parts.append(scores.astype(np.float32))
+    return np.hstack(parts)
 
 
 def _held_out_p(

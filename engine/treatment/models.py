@@ -130,7 +130,7 @@ def choose_form(
         freed += terms[(np.abs(fit.slopes) / np.sqrt(chance))[own] > _STRONG].tolist()
         curves = basis.of_shape(Shape.STEP, Shape.PRODUCT)
         for _ in range(_MOST_ADDED if len(curves) else 0):
-            tests = fit.score_tests(coded[:, curves])
+            tests = fit.score_tests(coded)[curves]
             if tests.max() < _NEEDED:
                 break
             freed.append(best := curves[tests.argmax()])

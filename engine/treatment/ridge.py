@@ -4,7 +4,10 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from engine.arrays import slices
 from engine.modelling.regression import Linear, Logistic, expit, regress
+from engine.progress import check_cancelled
+from engine.treatment.terms import PATIENTS_AT_ONCE
 
 FREE = -1  # the group of terms that are hardly shrunk
 _FREE_PENALTY = 0.1
@@ -34,6 +37,7 @@ class RidgeFit:
         penalties: np.ndarray,
         start: np.ndarray | None = None,
     ) -> "RidgeFit":
+        check_cancelled()
         likelihood = Logistic(outcome) if is_logistic else Linear(outcome)
         found = regress(likelihood, terms, weights=weights, ridge=penalties, start=start)
         inverse = found.covariance / found.residual_variance
@@ -96,6 +100,11 @@ class RidgeFit:
 
     def score_tests(self, candidates: np.ndarray) -> np.ndarray:
         """|z| for adding each of these terms (cases × candidates), with robust variances."""
-        apart = candidates - self.terms @ (self.inverse @ ((self.terms.T * self.information) @ candidates))
-        variances = np.maximum(self.residuals**2 @ apart**2, self.dispersion * self.information @ apart**2)
-        return np.abs(self.residuals @ candidates) / np.sqrt(variances + 1)
+        check_cancelled()
+        residuals, information = self.residuals, self.information
+        projection = self.inverse @ ((self.terms.T * information) @ candidates)
+        weights, variances = np.array([residuals**2, self.dispersion * information]), np.zeros((2, candidates.shape[1]))
+        for part in slices(len(candidates), PATIENTS_AT_ONCE):
+            check_cancelled()
+            variances += weights[:, part] @ (candidates[part] - self.terms[part] @ projection) ** 2
+        return np.abs(residuals @ candidates) / np.sqrt(variances.max(0) + 1)

@@ -7,13 +7,15 @@ from itertools import combinations
 
 import numpy as np
 
-from engine.arrays import known_of, largest
+from engine.arrays import known_of, largest, slices
 from engine.modelling import Encoder, Variable
 from engine.modelling.transform import Scaling
+from engine.progress import check_cancelled
 
 _FARTHEST = 4  # standard deviations
 _MOST_CURVED = 16  # lines that get squares, steps and products
 _MOST_SAMPLED = 3000  # patients, for the centres and spreads
+PATIENTS_AT_ONCE = 1000  # their hundreds of terms then stay in the processor's cache
 _STEPS = (0.2, 0.35, 0.5, 0.65, 0.8)  # quantiles
 _FEWEST_VALUES = 5  # of a finding with a curve
 _FEWEST_CASES = 5  # of a level
@@ -60,11 +62,15 @@ class TermBasis:
         kept = (spreads > 1e-6) | (shapes == Shape.LINE)
         return cls(encoder, shapes[kept], lines[kept], cuts[kept], centres[kept], spreads[kept].clip(0.3))
 
-    def __call__(self, values: np.ndarray, terms: np.ndarray | slice = slice(None)) -> np.ndarray:
-        """Patients × findings to patients × terms; unknown stays NaN."""
-        coded = self.encoder(values).clip(-_FARTHEST, _FARTHEST)
-        raw = _raw(coded, self.shapes[terms], self.lines[terms], self.cuts[terms])
-        return (raw - self.centres[terms]) / self.spreads[terms]
+    def __call__(self, values: np.ndarray, terms: np.ndarray | slice = slice(None), gap: float = np.nan) -> np.ndarray:
+        """Patients × findings to patients × terms; an unknown one is `gap`."""
+        coded, shapes = self.encoder(values).clip(-_FARTHEST, _FARTHEST), self.shapes[terms]
+        made = np.empty((len(coded), len(shapes)))
+        for part in slices(len(coded), PATIENTS_AT_ONCE):
+            check_cancelled()
+            raw = _raw(coded[part], shapes, self.lines[terms], self.cuts[terms])
+            made[part] = np.where(np.isnan(raw), gap, (raw - self.centres[terms]) / self.spreads[terms])
+        return made
 
     def of_shape(self, *shapes: Shape) -> np.ndarray:
         return np.flatnonzero(np.isin(self.shapes, shapes))
