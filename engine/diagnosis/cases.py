@@ -68,7 +68,7 @@ class PastCases(CaseSummary):
         one, two = self.data, other.data
         return (one.variables, one.target) == (two.variables, two.target) and all(
             np.array_equal(getattr(one, name), getattr(two, name), equal_nan=True)
-            for name in ("labels", "groups", "values")
+            for name in ("rows", "patients", "labels", "groups", "values")
         )
 
 

@@ -139,7 +139,7 @@ def scrolling(layout: QLayout, kind: str = "page") -> QScrollArea:
 
 
 def clear(layout: QLayout) -> None:
-    while item := layout.takeAt(0):
+    while item := layout.takeAt(0) if layout.count() else None:  # a form warns when it is asked for more
         if widget := item.widget():
             widget.hide()
             widget.deleteLater()

@@ -19,7 +19,7 @@ from engine.modelling import Dataset
 from engine.modelling.performance import Rate
 from engine.progress import Cancelled, Progress
 from engine.table import Mark
-from engine.table.edits import change_spec
+from engine.table.edits import change_spec, delete_rows, set_cells
 
 
 def test_typical_patients_get_their_diagnosis_with_its_reasons(model, consult):
@@ -77,6 +77,13 @@ def test_tagged_findings_give_the_best_question_of_each_source(clinic, model, co
     assert sources == ["bedside", "bedside", "invasive"]
     assert consult(tagged, fever="38").questions[-1].column.name == "rash"
     assert consult(tagged, fever="39.3", gentle=False).questions[0].column.name == "rash"
+
+
+def test_a_model_is_not_kept_once_its_cases_have_moved(clinic):
+    table = set_cells(clinic, clinic.named("dx").id, [0], [""])
+    shorter = past_cases(delete_rows(table, [0]))
+    held = fit(shorter, earlier=fit(past_cases(table))).held_out.cases
+    assert np.array_equal(held.labels, shorter.table.diagnosis.values[held.rows])
 
 
 def test_an_unheard_of_combination_is_unlike_any_past_case(model, consult):
