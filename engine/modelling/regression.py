@@ -5,6 +5,8 @@ from typing import Protocol
 
 import numpy as np
 
+from engine.progress import check_cancelled
+
 _MOST_STEPS = 40
 _TOLERANCE = 1e-12  # of the gain in log-likelihood that a step promises
 _DIVERGING = 1e-3  # a step that still moves some prediction so far, with nothing to gain, heads for infinity
@@ -91,6 +93,7 @@ def regress(
     penalties = np.broadcast_to(ridge, terms.shape[1])
 
     def penalised(slopes: np.ndarray) -> Derivatives:
+        check_cancelled()
         plain = likelihood.derivatives(terms, slopes, weights)
         bonus, pull = _jeffreys(likelihood, terms, slopes, weights, plain.information) if firth else (0.0, 0.0)
         return Derivatives(

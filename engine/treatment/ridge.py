@@ -37,7 +37,6 @@ class RidgeFit:
         penalties: np.ndarray,
         start: np.ndarray | None = None,
     ) -> "RidgeFit":
-        check_cancelled()
         likelihood = Logistic(outcome) if is_logistic else Linear(outcome)
         found = regress(likelihood, terms, weights=weights, ridge=penalties, start=start)
         inverse = found.covariance / found.residual_variance
