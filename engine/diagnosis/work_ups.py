@@ -137,7 +137,7 @@ class WorkUps(StoredSettings):
             return table
         written = dict(zip(map(id, former.cases), stored.get("cases", ()), strict=True))
         cases = [written.get(id(each)) or to_json(each) for each in self.cases]
-        return replace(table, settings={**table.settings, self.KEY: stored | {"cases": cases, "count": self.count}})
+        return table.with_settings({**table.settings, self.KEY: stored | {"cases": cases, "count": self.count}})
 
     def find(self, number: int) -> WorkUp | None:
         return next((each for each in self.cases if each.number == number), None)

@@ -94,12 +94,7 @@ def check_name(table: Table, name: str) -> None:
 
 def change_settings(table: Table, **changes: Any) -> Table:
     settings = {**table.settings, **to_json(changes)}
-    if settings == table.settings:
-        return table
-    changed = replace(table, settings=settings)
-    if DESIGN not in changes and "design" in vars(table):  # reading many rules anew would delay each answer
-        vars(changed)["design"] = table.design
-    return changed
+    return table if settings == table.settings else table.with_settings(settings)
 
 
 def change_design(table: Table, **parts: Any) -> Table:

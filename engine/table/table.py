@@ -133,6 +133,13 @@ class Table:
             return self
         return replace(self, columns=tuple(by_id.get(column.id, column) for column in self.columns))
 
+    def with_settings(self, settings: dict[str, Any]) -> "Table":
+        """A design that stays the same is not read anew: with many rules, that would delay each answer in Diagnose."""
+        changed = replace(self, settings=settings)
+        if "design" in vars(self) and settings.get(DESIGN) is self.settings.get(DESIGN):
+            vars(changed)["design"] = self.design
+        return changed
+
     def take(self, rows: np.ndarray) -> "Table":
         """These rows in this order; -1 makes an empty row. That, and each repeat of a row, gets a new id."""
         rows = np.asarray(rows, np.intp)
