@@ -242,3 +242,14 @@ def test_the_headline_does_not_pass_over_a_third_arm_that_differs():
     analysis = StatedAnalysis(outcome=table.named("y").id, terms=((table.named("arm").id,),))
     said = wording.headline(fit_model(table, SavedModel("Model", analysis)))
     assert "B, compared with A, went with no clear" in said and "C, compared with A, went with a higher" in said
+
+
+def test_two_eyes_with_their_own_treatment_and_follow_up_both_count(lacuna, tmp_path):
+    rows = np.arange(80)
+    treated = (rows + rows // 6) % 2
+    eyes = {"id": rows // 2, "trt": treated, "time": rows * 37 % 83 + 1 + 20 * treated, "status": (rows % 5 > 0) * 1}
+    pd.DataFrame(eyes).to_csv(tmp_path / "eyes.csv", index=False)
+    stated = tmp_path / "eyes.csv", "--outcome", "status", "--time", "time", "--terms", "trt"
+    (term,) = json.loads(lacuna("model", *stated, "--json")[1])["terms"]
+    assert [term["estimate"], term["se"]] == pytest.approx([-0.905405, 0.295639 * (40 / 39) ** 0.5], abs=1e-5)
+    assert "log-rank" not in lacuna("model", *stated)[1]

@@ -70,7 +70,7 @@ def _about_patient(table: Table, patient: Column) -> Iterator[Question]:
 def _may_be_slips(table: Table, patient: Column) -> bool:
     """Whether so few numbers repeat, with nothing fixed among their rows, that they may have been given twice."""
     uses = np.bincount(patient.codes[patient.known])
-    return not table.design.fixed and np.count_nonzero(uses > 1) <= np.count_nonzero(uses) / 10
+    return not table.design.fixed and bool(np.count_nonzero(uses > 1) <= np.count_nonzero(uses) / 10)
 
 
 def _about_outcomes(columns: list[Column]) -> Question:

@@ -81,7 +81,7 @@ def curves_of(sample: ModelSample, model: SavedModel) -> CurveSet | None:
     return CurveSet(
         by=column.name if column else "",
         curves=curves,
-        test=test if test.degrees_of_freedom else None,
+        test=test if test.degrees_of_freedom and not sample.is_clustered else None,  # it needs independent rows
         ungrouped=int(np.count_nonzero(~known)),
         is_in_thirds=is_in_thirds,
         unit=unit,

@@ -188,8 +188,20 @@ def _is_by_patient(table: Table, analysis: StatedAnalysis) -> bool:
     """An outcome that a patient has once would else count once for each visit."""
     if table.design.patient is None:
         return False
+    if analysis.follow_up and table.design.time is None and _are_followed_apart(table, analysis):
+        return False
     outcome = table.column(analysis.outcome_ids[0])
     return bool(analysis.follow_up) or outcome.id in table.design.fixed or PatientSample.of(table).is_constant(outcome)
+
+
+def _are_followed_apart(table: Table, analysis: StatedAnalysis) -> bool:
+    """As two eyes are: many patients' rows differ in their follow-up, and in one of the terms."""
+    sample = PatientSample.of(table)
+    repeated = np.count_nonzero(np.bincount(table.patients()[~table.empty_rows()]) > 1)
+    if _unsteady(table, analysis) <= repeated / 4:
+        return False
+    terms = (table.column(key) for key in analysis.covariates)
+    return any(np.count_nonzero(sample.tally(column)[1] > 1) > sample.count / 4 for column in terms)
 
 
 def _unsteady(table: Table, analysis: StatedAnalysis) -> int:
