@@ -66,7 +66,7 @@ class Forest:
             is_end = (child < 0) | (weight < _FAINTEST_PATH)
             ended, going = np.flatnonzero(is_end), np.flatnonzero(~is_end)
             ends.append((patient.take(ended), node.take(ended), weight.take(ended)))
-            patient, node, weight, child = (part.take(going) for part in (patient, node, weight, child))
+            patient, node, weight, child = patient.take(going), node.take(going), weight.take(going), child.take(going)
             value = coded.take(patient * coded.shape[1] + self.column.take(node))
             forked = np.flatnonzero(np.isnan(value))  # these go on below the cut, and a copy of each above it
             upper = weight.take(forked) * self.above.take(node.take(forked))

@@ -142,7 +142,7 @@ class Trainer:
             relevance[largest(relevance, None)[SPARSE_STEPPED:]] = 0
         space = KernelSpace.fit(rows, relevance, self.joint.steps, STEPPED_REACH)
         # Where most patients come again, their own visits say more than further landmarks would.
-        patients = np.count_nonzero(np.bincount(self.joint.groups[training.rows]))
+        patients = int(np.count_nonzero(np.bincount(self.joint.groups[training.rows])))
         is_spared = len(wanted) > max(FEW_LANDMARKS, MANY_VISITS * patients)
         landmarks = FEW_LANDMARKS if is_spared else MANY_LANDMARKS
         stepped = kernel_expert(space, landmarks, relevance)
