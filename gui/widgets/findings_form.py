@@ -243,9 +243,10 @@ class FindingsForm(QFrame):
         known = len(self._answers.keys() & self._specs.keys())
         self._count.setText(f"{known:,} of {len(self._specs):,}" if self._specs else "")
         unbuilt = [each for each in wanted if each not in self.fields]
-        for column_id in unbuilt[:_FIELDS_AT_ONCE]:
+        at_once = _FIELDS_AT_ONCE if self.isVisible() else _FIELDS_AT_ONCE // 4  # unseen, it can take its time
+        for column_id in unbuilt[:at_once]:
             self._build(column_id)
-        if len(unbuilt) > _FIELDS_AT_ONCE:
+        if len(unbuilt) > at_once:
             self._build_more.start()
         if (wanted := [each for each in wanted if each in self.fields]) == self._listed:
             return
