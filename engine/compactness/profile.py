@@ -32,7 +32,9 @@ class Profile:
 
 def profile(cases: Dataset, ranked: Ranked, progress: Progress = SILENT) -> Profile:
     """For the diagnosis `ranked.label`, which must have a rule."""
+    progress.check()
     known = cases.take(np.flatnonzero(~np.isnan(cases.values[:, ranked.index])))
+    progress.check()
     values, label, classes = known.values[:, ranked.index], ranked.label, len(cases.classes)
     rule, nominal = ranked.rules[label].rule, ranked.finding.is_nominal
     cut = values.min() if rule.cut is None else rule.cut
