@@ -4,10 +4,12 @@ import sys
 from argparse import ArgumentParser, Namespace
 from dataclasses import replace
 
+from engine.clinical.design.outcomes import few_levels
 from engine.errors import LacunaError
 from engine.study.cohort import CohortSettings, Visit, cohort_of
 from engine.study.criteria import parse_criterion, read_limit
-from engine.table import Table
+from engine.table import Column, Table
+from engine.words import listed
 
 
 def add_cohort_options(parser: ArgumentParser) -> None:
@@ -47,6 +49,11 @@ def _target(table: Table, text: str) -> tuple[float | None, int | None]:
     if own.is_date != time.is_date or not (own.is_date or own.is_number):
         raise LacunaError(f"“{own.name}” does not hold times of the same kind as “{time.name}”.")
     return None, own.id
+
+
+def endpoint_line(endpoints: Column) -> str:
+    choices = listed([f'--where "{endpoints.name}={level}"' for level in few_levels(endpoints, 8)], 8, "or")
+    return f"“{endpoints.name}” tells a patient's rows apart. Which endpoint do you mean? Choose it with {choices}."
 
 
 def print_cohort(table: Table) -> None:

@@ -9,7 +9,7 @@ from typing import Any
 
 import numpy as np
 
-from cli.cohort import add_cohort_options, with_cohort
+from cli.cohort import add_cohort_options, endpoint_line, with_cohort
 from cli.common import (
     add_table_options,
     load_table,
@@ -23,7 +23,7 @@ from engine.diagnosis.batch import read_new_patients
 from engine.errors import LacunaError
 from engine.files.writing import write_columns
 from engine.study.models.stating import follow_up_of, level_of
-from engine.table import Table
+from engine.table import Role, Table
 from engine.treatment import wording
 from engine.treatment.batch import advise_all
 from engine.treatment.comparison import TreatmentComparison, compare
@@ -72,9 +72,11 @@ def run(args: Namespace) -> None:
         if new is not None:
             write_columns(advise_all(result, new, progress.part(0.5, 0.95)), args.output, progress.part(0.95, 1))
         elif args.output:
+            from cli.disclosure import vouched_and_listed
             from cli.documents import write_document
-            from engine.report.treatments import treatment_blocks
+            from engine.report.treatments import treatment_blocks, with_treatment_stated
 
+            vouched_and_listed(with_treatment_stated(table, result), Role.TREATMENT)
             write_document(treatment_blocks(table, result, progress.part(0.5, 0.9)), args.output, progress.part(0.9, 1))
     if args.json:
         print_json(_as_json(result))
@@ -127,6 +129,13 @@ def _assumptions(table: Table, asked: TreatmentSettings, result: TreatmentCompar
         lines.append(
             f"Follow-up is ignored; allow for its length with --time “{table.column(timed[0].times[0]).name}”."
         )
+    if result.doubtful:
+        names = ", ".join(f"“{name}”" for name in result.doubtful)
+        lines.append(
+            f"Adjusted for, though it may follow from the treatment: {names}. If so, name it after --leave-out."
+        )
+    if sample.endpoints:
+        lines.append(endpoint_line(sample.endpoints))
     if sample.findings:
         names = ", ".join(f"“{column.name}”" for column in sample.findings)
         lines.append(f"Taken as known before the treatment: {names}. Name any that were not after --leave-out.")
@@ -147,13 +156,18 @@ def _as_json(result: TreatmentComparison) -> dict[str, Any]:
         of_risks = {"risk_ratio": ratio, "number_needed_to_treat": wording.number_to_treat(ends[0])}
         return figures("difference", ends) | (of_risks if sample.is_risk else {})
 
-    return {
-        "effects": [
+    def effects(own: TreatmentComparison) -> list[dict[str, Any]]:
+        return [
             {"treatment": sample.names[arm], "versus": sample.names[0]}
-            | contrast(result.adjusted, arm)
-            | {"crude": contrast(result.crude, arm), "e_value": (wording.e_values(result, arm) or [None])[0]}
+            | contrast(own.adjusted, arm)
+            | {"crude": contrast(own.crude, arm), "e_value": (wording.e_values(own, arm) or [None])[0]}
             for arm in arms[1:]
-        ],
+        ]
+
+    return {
+        "effects": effects(result),
+        "doubtful_findings": result.doubtful,
+        "effects_without_doubtful": effects(result.without_doubtful) if result.without_doubtful else None,
         "differs_between_patients": result.differs,
         "differs_by": wording.modifier_names(result),
         "heterogeneity_p": result.heterogeneity.p,

@@ -4,9 +4,8 @@ import sys
 from argparse import ArgumentParser, Namespace
 from collections.abc import Iterable
 
-from engine.clinical.disclosure import Choices, Disclosure, HarmlessWords
-from engine.clinical.disclosure.columns import judge
-from engine.table import Table
+from engine.clinical.disclosure import Choices, Disclosure, HarmlessWords, vouched_words
+from engine.table import Role, Table
 from engine.table.parsing import key_of
 
 
@@ -19,15 +18,16 @@ def add_disclosure_options(parser: ArgumentParser) -> None:
 
 def choices_of(table: Table, args: Namespace) -> Choices:
     kept, left_out = (frozenset(table.named(name).id for name in names) for names in (args.keep, args.leave_out))
-    words = HarmlessWords.of(table).words.union(map(key_of, args.harmless))
-    if (
-        (diagnosis := table.diagnosis)
-        and (getattr(args, "diagnosis", None) or args.columns)
-        and diagnosis.spec.role_stated
-    ):
-        unknown = judge(diagnosis, table.patients(), ()).unknown
-        words = with_words_listed(words, unknown, "as you named their column as the diagnosis")
+    words = vouched_and_listed(table, Role.TREATMENT, args.harmless)
+    if getattr(args, "diagnosis", None) or args.columns:
+        words = vouched_and_listed(table, Role.DIAGNOSIS, words)
     return Choices(kept, left_out, words)
+
+
+def vouched_and_listed(table: Table, role: Role, given: Iterable[str] = ()) -> frozenset[str]:
+    """The table's harmless words, those given, and those of the columns that were named for this role."""
+    harmless = HarmlessWords.of(table).words.union(map(key_of, given))
+    return with_words_listed(harmless, vouched_words(table, role), f"as you named their column as the {role}")
 
 
 def with_words_listed(harmless: frozenset[str], words: Iterable[str], reason: str) -> frozenset[str]:

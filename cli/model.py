@@ -6,7 +6,7 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
-from cli.cohort import print_cohort, with_cohort
+from cli.cohort import endpoint_line, print_cohort, with_cohort
 from cli.common import (
     load_table,
     print_assumptions,
@@ -82,6 +82,8 @@ def run(args: Namespace) -> None:
     print_cohort(table)
     cautions = (wording.caution_text(result, caution) for caution in result.cautions)
     print(" ".join(wording.sample_sentences(result.sample)), *cautions, sep="\n", file=sys.stderr)
+    if result.sample.endpoints:
+        print(endpoint_line(result.sample.endpoints), file=sys.stderr)
     print_assumptions(table, uses_follow_up=bool(args.time) and args.event is None)
 
 
@@ -117,6 +119,7 @@ def _as_json(result: ModelResult) -> dict[str, Any]:
             for place, name in enumerate(sample.coder.names)
         ],
         "complete_cases": sample.complete_patients,
+        "matched_sets": None if sample.sets is None else int(sample.sets.max()) + 1,
         "rows": len(sample.rows),
         "event": analysis.follow_up.events if analysis.follow_up else [analysis.event] * bool(analysis.event),
         "events": None if sample.has_event is None else int(sample.has_event.sum()),

@@ -4,12 +4,13 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
+from engine.clinical.design.matching import MatchedSets
 from engine.clinical.disclosure import OTHER, Choices, Concern, Disclosure, disclose
 from engine.errors import LacunaError
 from engine.modelling.analysis import StatedAnalysis
 from engine.progress import Progress
 from engine.report.description import privacy_remark
-from engine.study.cohort import cohort_of
+from engine.study.cohort import chooses_rows, cohort_of
 from engine.study.models.result import ModelResult, fit_model
 from engine.study.models.saved import SavedModel
 from engine.table import Column, Table
@@ -51,6 +52,7 @@ def disclosed_model(
         *(replace(table.column(c.id), spec=replace(c.spec, name=disclosure.name(c))) for c in renamed),
         *(changed.column(column.id) for column in pooled),
     )
+    table = MatchedSets(analysis.outcome, result.sample.matched_by).stored_in(table)  # a cohort may break sets up
     remark = privacy_remark(disclosure, [table.column(column.id) for column in pooled]) if pooled else ""
     return DisclosedModel(fit_model(table, replace(model, analysis=analysis), progress.part(0.7, 1)), changed, remark)
 
@@ -105,6 +107,6 @@ def _with_shown_endings(analysis: StatedAnalysis, disclosure: Disclosure) -> Sta
 def _cohorts_patients(source: Table) -> Table:
     """With all their visits, and only the conditions that choose visits: pooled levels would mislead the others."""
     cohort, patients = cohort_of(source), source.patients()
-    of_visits = tuple(c for c in cohort.settings.criteria if cohort.has_visits and c.column == source.design.time)
+    of_visits = tuple(c for c in cohort.settings.criteria if cohort.has_visits and chooses_rows(source, c))
     table = source.take(np.flatnonzero(np.isin(patients, patients[cohort.rows])))
     return replace(cohort.settings, criteria=of_visits).stored_in(table)

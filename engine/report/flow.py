@@ -4,7 +4,7 @@ from collections.abc import Callable, Iterator
 
 from engine.clinical.disclosure import Concern, Disclosure
 from engine.report.blocks import FlowChart, FlowStep
-from engine.study.cohort import Cohort, Exclusion, Visit, WhyExcluded
+from engine.study.cohort import Cohort, Exclusion, Visit, WhyExcluded, chooses_rows
 from engine.study.criteria import Criterion
 from engine.words import counted, listed
 
@@ -38,14 +38,16 @@ class Flow:
         return FlowChart((FlowStep(everyone, left_out), FlowStep(included)))
 
     def methods(self) -> Iterator[str]:
-        cohort, time = self._cohort, self._table.design.time
+        cohort = self._cohort
         whole = counted(cohort.screened, "patient") + f" with {cohort.screened_visits:,} visits" * cohort.has_visits
         if cohort.patients == cohort.screened:
             yield f"The study included {whole}."
         else:
             yield f"Of {whole}, {cohort.patients:,} {'was' if cohort.patients == 1 else 'were'} included."
         criteria = cohort.settings.criteria
-        of_visits = [criterion for criterion in criteria if cohort.has_visits and criterion.column == time]
+        of_visits = [
+            criterion for criterion in criteria if cohort.has_visits and chooses_rows(cohort.source, criterion)
+        ]
         if of_visits:
             yield f"Visits were used where {self._all_of(of_visits)}."
         if cohort.has_visits and cohort.settings.visit != Visit.ALL:
@@ -71,7 +73,7 @@ class Flow:
             return f"no visit {self._window()}" if self._window() else "the time of the visits is not known"
         if step.reason == WhyExcluded.UNKNOWN:
             return self._said(criterion, lambda c: f"{c.column_in(self._table).name} is not known", "not known")
-        if self._cohort.has_visits and criterion.column == self._table.design.time:
+        if self._cohort.has_visits and chooses_rows(self._cohort.source, criterion):
             return "no visit at which " + self._said(criterion, lambda c: c.text(self._table), f"{_UNSHOWN} is met")
         return self._said(criterion, lambda c: c.text(self._table, met=False), f"{_UNSHOWN} is not met")
 

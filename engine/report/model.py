@@ -62,9 +62,10 @@ def model_methods(result: ModelResult, cite: Cite) -> list[str]:
     fitted = {c.term for c, kept in zip(sample.coder.coefficients, result.adjusted.is_estimated, strict=True) if kept}
     terms = [term_title(sample.table, term) for term in analysis.terms if term in fitted]
     ties = ", with Efron's method for ties" * (result.family == Family.COX)
-    said.append(f"We fitted a {wording.FAMILIES[result.family]} of {outcome} on {listed(terms, len(terms))}{ties}.")
+    said.append(f"We fitted a {wording.family_words(sample)} of {outcome} on {listed(terms, len(terms))}{ties}.")
     parts = {
         f"Each patient contributed the values of {sample.visit}.": sample.visit,
+        "The likelihood was conditional on the matched sets (exact method).": sample.sets is not None,
         wording.LANDMARK: sample.has_landmark,
         "Standard errors were clustered by patient (sandwich estimator).": sample.is_clustered,
         "Crude estimates come from a model for each variable, in the same patients.": result.is_adjusted,

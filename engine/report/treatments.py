@@ -11,7 +11,8 @@ from engine.errors import LacunaError
 from engine.progress import SILENT, Progress
 from engine.report.blocks import Block, TableBlock, Text, TreatmentFigure
 from engine.study.cohort import CohortSettings, cohort_table
-from engine.table import Table
+from engine.table import Role, Table
+from engine.table.edits import state_roles
 from engine.treatment import wording
 from engine.treatment.comparison import TreatmentComparison, compare
 
@@ -47,8 +48,14 @@ class DisclosedComparison:
                 yield from (Text(title, "caption"), TableBlock(rows))
 
 
+def with_treatment_stated(source: Table, shown: TreatmentComparison) -> Table:
+    """To ask for a comparison's document is to name its treatment."""
+    assert shown.sample.settings.treatment is not None
+    return state_roles(source, [shown.sample.settings.treatment], Role.TREATMENT)
+
+
 def treatment_blocks(source: Table, shown: TreatmentComparison, progress: Progress = SILENT) -> list[Block]:
-    comparison = disclosed_comparison(source, shown, Choices(), progress)
+    comparison = disclosed_comparison(with_treatment_stated(source, shown), shown, Choices(), progress)
     return [
         Text("Comparison of treatments", "title"),
         Text(f"{date.today().isoformat()} · It names no patient.", "small"),

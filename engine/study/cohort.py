@@ -5,10 +5,12 @@ from enum import StrEnum
 
 import numpy as np
 
-from engine.clinical.design.patients import first_rows
+from engine.clinical.design.follow_up import follow_up_values
+from engine.clinical.design.patients import first_rows, names_rows
 from engine.errors import LacunaError
 from engine.study.criteria import Criterion, spell_limit
 from engine.table import Column, Table
+from engine.table.design import FollowUp
 from engine.table.settings import StoredSettings
 from engine.words import counted
 
@@ -72,6 +74,8 @@ class Cohort:
         settings, time = self.settings, self.source.find(self.source.design.time)
         if not self.has_visits:
             return ""
+        if time is None and any(chooses_rows(self.source, criterion) for criterion in settings.criteria):
+            return "the chosen row"
         if settings.visit != Visit.NEAREST or time is None:
             return "the last visit" if settings.visit == Visit.LAST else "the first visit"
         if own := self.source.find(settings.target_column):
@@ -103,8 +107,25 @@ def require_patients(cohort: Cohort) -> Cohort:
     return cohort
 
 
+def chooses_rows(table: Table, criterion: Criterion) -> bool:
+    """Among each patient's own, by their time or by what names them, such as the endpoint."""
+    return criterion.column == table.design.time or names_rows(table, criterion.column_in(table))
+
+
+def unsteady_patients(table: Table, follow_up: FollowUp) -> int:
+    """How many have rows that disagree on it."""
+    rows = np.column_stack([table.patients(), *follow_up_values(table, follow_up)])
+    patients = np.unique(rows[~np.isnan(rows[:, 1])], axis=0)[:, 0].astype(int)
+    return int(np.count_nonzero(np.bincount(patients) > 1))
+
+
+def endpoint_advice(endpoints: Column) -> str:
+    """For the window: it names a column, so no document holds it."""
+    return f"Which endpoint do you mean? Choose it under Study › Cohort, with a condition on “{endpoints.name}”."
+
+
 def cohort_of(table: Table) -> Cohort:
-    """Criteria on the time of a visit choose visits. Each other one is judged at the one visit that stands for the
+    """Some criteria choose visits (`chooses_rows`). Each other one is judged at the one visit that stands for the
     patient, the first if all are kept, so that what happened later cannot decide who entered."""
     settings, patients = CohortSettings.of(table), table.patients()
     rows = everyone = np.flatnonzero(~table.empty_rows())
@@ -117,7 +138,9 @@ def cohort_of(table: Table) -> Cohort:
     time = table.find(table.design.time) if screened < len(rows) else None
     if settings.visit == Visit.NEAREST and screened < len(rows) and time is None:
         raise LacunaError("The nearest visit needs a column with each visit's date or number, and none is known.")
-    of_visits = [criterion for criterion in settings.criteria if time and criterion.column == time.id]
+    of_visits = [
+        criterion for criterion in settings.criteria if screened < len(rows) and chooses_rows(table, criterion)
+    ]
     for criterion in of_visits:
         before, rows = rows, rows[criterion.judge(table, rows)[0]]
         exclusions.append(Exclusion(WhyExcluded.UNMET, head_count(before) - head_count(rows), criterion))

@@ -1,10 +1,12 @@
 """The whole comparison: complete the findings, model the treatment and the outcome, pool, and test for differences."""
 
+from contextlib import suppress
 from dataclasses import dataclass, replace
 
 import numpy as np
 
 from engine.arrays import largest
+from engine.clinical.design.arms import may_follow_treatment
 from engine.errors import LacunaError
 from engine.filling.settings import FillSettings
 from engine.imputation import draw
@@ -63,6 +65,8 @@ class TreatmentComparison:
     subgroups: list[BalanceGroup]  # by the findings that change the effect
     predictor: OutcomePredictor
     draws: int  # 0 if no finding had a gap
+    doubtful: tuple[str, ...] = ()  # the findings that all but tell the arm, and so may follow from it
+    without_doubtful: "TreatmentComparison | None" = None
 
     @property
     def differs(self) -> bool:
@@ -77,8 +81,23 @@ def rare_chances(sample: TreatedSample) -> np.ndarray:
 def compare(
     table: Table, settings: TreatmentSettings, progress: Progress = SILENT, without_row: int | None = None
 ) -> TreatmentComparison:
+    """Where findings may follow from the treatment, the comparison is made without them too."""
     keep_blas_to_one_thread()
     sample, seed = _screened(treated_sample(table, settings, without_row)), FillSettings.of(table).seed
+    recorded = (column for column in sample.findings if table.find(column.id) and column.id != table.design.centre)
+    doubtful = [column for column in recorded if may_follow_treatment(table, column, slice(None), sample.arms)]
+    is_twice = bool(doubtful) and without_row is None
+    result = _compared(sample, seed, progress.part(0, 0.5 if is_twice else 1))
+    result = replace(result, doubtful=tuple(column.name for column in doubtful))
+    if not is_twice:
+        return result
+    with suppress(LacunaError):
+        fewer = treated_sample(table, replace(settings, left_out=(*settings.left_out, *(c.id for c in doubtful))))
+        result = replace(result, without_doubtful=_compared(_screened(fewer), seed, progress.part(0.5, 1)))
+    return result
+
+
+def _compared(sample: TreatedSample, seed: int, progress: Progress) -> TreatmentComparison:
     data = Dataset.of(sample.table, sample.findings)
     completed = _completed(sample, data.values, seed, progress.part(0, 0.6))
     basis = TermBasis.fit(data.variables, data.values, _targets(sample))

@@ -8,12 +8,20 @@ import numpy as np
 from engine.arrays import known_of
 from engine.clinical.design.follow_up import Ending, follow_up_values
 from engine.clinical.design.outcomes import few_levels
-from engine.clinical.design.patients import first_rows
+from engine.clinical.design.patients import find_endpoints, first_rows
 from engine.diagnosis.cases import computed_among
 from engine.errors import LacunaError
 from engine.modelling import Variable
 from engine.modelling.analysis import Covariate, as_numbers
-from engine.study.cohort import Cohort, CohortSettings, Visit, cohort_of, require_patients
+from engine.study.cohort import (
+    Cohort,
+    CohortSettings,
+    Visit,
+    chooses_rows,
+    cohort_of,
+    require_patients,
+    unsteady_patients,
+)
 from engine.table import Column, Role, Table
 from engine.table.edits import change_design, free_name
 from engine.table.spec import WITHHELD
@@ -50,6 +58,7 @@ class TreatedSample:
     labels: np.ndarray  # what each patient is called
     source_rows: np.ndarray
     notes: tuple[str, ...]
+    endpoints: Column | None = None  # names each row's endpoint, where several are taken together
 
     @property
     def is_risk(self) -> bool:
@@ -74,7 +83,16 @@ def treated_sample(source: Table, settings: TreatmentSettings, without_row: int 
         if column.spec.withheld in _UNUSABLE:
             raise LacunaError(f"“{column.name}” cannot be used yet. {WITHHELD[column.spec.withheld]}")
     table, rows, notes = _baseline_visits(source, settings)
-    findings = [table.column(c.id) for c in earlier_findings(source, settings) if c.id not in settings.left_out]
+    endpoints = None
+    if settings.follow_up and len(rows) < len(source):
+        followed = source.take(np.flatnonzero(_followed_rows(source, rows)))
+        if unsteady := unsteady_patients(followed, settings.follow_up):
+            endpoints, who = find_endpoints(followed), counted(unsteady, "patient")
+            notes.append(
+                f"Follow-up differs between the rows of {who}; the earliest event counts, or the longest time."
+            )
+    unused = (*settings.left_out, endpoints.id if endpoints else None)
+    findings = [table.column(c.id) for c in earlier_findings(source, settings) if c.id not in unused]
     findings += table.columns[len(source.columns) :]
     treatment = table.column(treatment.id)
     coded = Covariate.of(table, treatment, settings.reference, slice(None))
@@ -127,6 +145,7 @@ def treated_sample(source: Table, settings: TreatmentSettings, without_row: int 
         labels=labels,
         source_rows=rows[kept],
         notes=tuple(notes),
+        endpoints=endpoints,
     )
 
 
@@ -206,7 +225,8 @@ def _baseline_visits(source: Table, settings: TreatmentSettings) -> tuple[Table,
     if settings.follow_up:
         order, endings = follow_up_values(source, settings.follow_up)
         # The first event counts, or else the longest time.
-        known, order = ~np.isnan(order), np.where(endings > 0, 2 * np.nanmax(order, initial=0) + 1 - order, order)
+        known = ~np.isnan(order) & _followed_rows(source, rows)
+        order = np.where(endings > 0, 2 * np.nanmax(order, initial=0) + 1 - order, order)
     elif np.any(np.abs(outcome.values - outcome.values[_first_known(source, outcome)]) > 0):
         since = np.full(patients.max() + 1, np.nan)
         since[patients[rows]] = times[rows]
@@ -221,6 +241,15 @@ def _baseline_visits(source: Table, settings: TreatmentSettings) -> tuple[Table,
     own[patients[latest]] = latest
     table = table.with_columns(*(source.column(key).take(own[patients[rows]]) for key in settings.outcome_ids))
     return table, rows, [*notes, f"Each patient's findings are those of {visit}."]
+
+
+def _followed_rows(source: Table, baselines: np.ndarray) -> np.ndarray:
+    """A mask of these patients' rows at any time, but only of the endpoint that the cohort chooses."""
+    wanted = np.isin(source.patients(), source.patients()[baselines])
+    for criterion in CohortSettings.of(source).criteria:
+        if criterion.column != source.design.time and chooses_rows(source, criterion):
+            wanted &= criterion.judge(source, np.arange(len(source)))[0]
+    return wanted
 
 
 def _first_known(table: Table, column: Column) -> np.ndarray:

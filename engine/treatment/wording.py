@@ -80,6 +80,20 @@ def _contrast(sample: TreatedSample, ends: np.ndarray, arm: int, versus: int, is
 
 
 def headline(result: TreatmentComparison) -> str:
+    said = _answer(result)
+    if result.doubtful:
+        names = listed([f"“{name}”" for name in result.doubtful])
+        later = f" If only afterwards: {_answer(result.without_doubtful)}" if result.without_doubtful else ""
+        said = (
+            f"The treatment can all but be told from {names}, so the answer turns on when that was known.{later} "
+            f"If before the treatment, as the figures below assume: {said}"
+        )
+    if result.sample.endpoints:
+        said += " Patients have a row for each of several endpoints, and the earliest event of any kind is counted."
+    return said
+
+
+def _answer(result: TreatmentComparison) -> str:
     sample, differences = result.sample, result.adjusted.differences
     clear_first = sorted(range(1, len(sample.names)), key=lambda arm: not result.adjusted.is_clear(arm))
     said = [_contrast(sample, differences[arm, 0], arm, 0, True) for arm in clear_first]
@@ -272,6 +286,8 @@ def patient_sentence(result: TreatmentComparison, advice: Advice, patient: int =
     own, overall = advice.differences[patient], result.adjusted.differences
     if any(overall[a, b, 1] * overall[a, b, 2] > 0 >= own[a, b, 1] * own[a, b, 2] for a, b in pairs):
         said += " Over all patients there is a clear difference; one patient's figures are less sure."
+    if result.doubtful:
+        said += f" This takes {listed([f'“{name}”' for name in result.doubtful])} as known before the treatment."
     return f"{said} Hardly anyone like this patient had {rare}, so there is no figure for that." if rare else said
 
 

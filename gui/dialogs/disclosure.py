@@ -5,7 +5,8 @@ from functools import partial
 from PySide6.QtCore import QSignalBlocker, Qt, Signal
 from PySide6.QtWidgets import QHeaderView, QTreeWidget, QTreeWidgetItem
 
-from engine.clinical.disclosure import Choices, Disclosure, HarmlessWords, disclose
+from engine.clinical.disclosure import Choices, Disclosure, HarmlessWords, disclose, vouched_words
+from engine.table import Role
 from engine.table.parsing import key_of
 from gui.dialogs import Dialog
 from gui.widgets import STRETCH, button, label, named, row, stack, tooltip
@@ -134,6 +135,9 @@ class WordsDialog(Dialog):
             for item in (self.columns.item_of(column.id) for column in disclosure.source.columns):
                 item.setHidden(not item.childCount())
                 item.setFlags(item.flags() & ~Qt.ItemFlag.ItemIsUserCheckable)
+            vouched = set(map(key_of, vouched_words(disclosure.source, Role.TREATMENT)))
+            for (_, word), item in self.columns.words.items():
+                item.setDisabled(key_of(word) in vouched)  # only ticks are saved, so to untick it would not last
         self.summary.setText(
             "Lacuna cannot tell these words from surnames. Tick those that name nobody; in copies, documents and "
             "pictures the others get a number."

@@ -6,6 +6,7 @@ from functools import cached_property
 import numpy as np
 
 from engine.clinical.design.names import DesignHint
+from engine.clinical.design.outcomes import few_levels
 from engine.table import Column, Role, Table
 from engine.table.names import Hint, words_in
 
@@ -14,6 +15,7 @@ _REPEATS = 0.95  # an identifier repeats if it has fewer values than this share 
 _FEWEST_PATIENTS = 8  # for a column that no name marks as an identifier
 _BEYOND_CHANCE = 4.0  # exceptions that chance would have made, so that none is unlikely: e⁻⁴
 _SLIPS = 0.03  # of the patients may differ in a fixed column
+_MOST_KINDS = 8  # of a patient's rows
 _DISTINCT_TIMES = 0.8  # of a patient's visits; two results may share a day
 
 
@@ -141,6 +143,20 @@ class PatientRows:
     def of(self, column: Column) -> np.ndarray:
         is_for_all_visits = not self.changes(column) or column is self._table.diagnosis
         return first_rows(self._table, column) if self.has_visits and is_for_all_visits else self.first
+
+
+def names_rows(table: Table, column: Column) -> bool:
+    """Whether it has a few values, and hardly a patient has one of them twice, as with endpoints or eyes."""
+    if table.design.patient is None or not few_levels(column, _MOST_KINDS):
+        return False
+    cells, distinct, agreement = PatientSample.of(table).tally(column)
+    several = np.count_nonzero(cells > 1)
+    return bool(several * agreement >= 2 * _BEYOND_CHANCE and np.count_nonzero(distinct < cells) <= _SLIPS * several)
+
+
+def find_endpoints(table: Table) -> Column | None:
+    """Where a patient's rows differ in their follow-up, the finding that tells which row is which."""
+    return next((c for c in table.findings if c.id != table.design.time and names_rows(table, c)), None)
 
 
 def has_repeats(identifier: Column) -> bool:

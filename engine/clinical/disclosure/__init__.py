@@ -4,7 +4,7 @@ Whatever others will see (a copy, a document, a picture, a model) is made from `
 """
 
 from engine.clinical.disclosure.columns import FEWEST_PATIENTS, OTHER, ColumnVerdict, Concern
-from engine.clinical.disclosure.decision import Choices, Disclosure, HarmlessWords, disclose, disclosed
+from engine.clinical.disclosure.decision import Choices, Disclosure, HarmlessWords, disclose, disclosed, vouched_words
 
 __all__ = [
     "FEWEST_PATIENTS",
@@ -16,4 +16,5 @@ __all__ = [
     "HarmlessWords",
     "disclose",
     "disclosed",
+    "vouched_words",
 ]

@@ -9,7 +9,7 @@ from functools import cached_property
 import numpy as np
 
 from engine.clinical.disclosure.vocabulary import FILLERS, PLAIN_SURNAMES, PrivacyHint
-from engine.clinical.disclosure.wording import Wording, is_plain, wording_of, words_of
+from engine.clinical.disclosure.wording import Wording, is_like_full_name, is_plain, wording_of, words_of
 from engine.table import Column, Role, Scale, State
 from engine.table.names import Hint, NamePattern, phrases, words_in
 from engine.table.parsing import TextKind, is_code, key_of
@@ -115,6 +115,19 @@ def has_shape_of_names(column: Column) -> bool:
         return (is_bare and (len(level) >= 5 or level.istitle())) or key_of(level) in PLAIN_SURNAMES | FILLERS
 
     return not is_clinical_kind(column) and all(map(is_like_name, column.levels))
+
+
+def unlike_people(column: Column, levels: list[str], names: Container[str]) -> list[str]:
+    """Those that look like nobody's name; none if half of the column's levels do, as in a list of surgeons."""
+
+    def is_like_person(level: str) -> bool:
+        is_bare = is_like_full_name(level) and level.istitle() and not any(map(is_plain, words_of(level)))
+        is_bare = is_bare and bool(re.fullmatch(r"[^\d+/&]+", level))
+        return is_bare or key_of(level) in PLAIN_SURNAMES or wording_of(level, names) >= Wording.SURNAME
+
+    if has_shape_of_names(column) or 2 * sum(map(is_like_person, column.levels)) >= len(column.levels):
+        return []
+    return [level for level in levels if not is_like_person(level)]
 
 
 def used_codes(column: Column) -> np.ndarray:

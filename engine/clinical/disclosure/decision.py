@@ -16,6 +16,7 @@ from engine.clinical.disclosure.columns import (
     is_called,
     is_clinical_kind,
     judge,
+    unlike_people,
     used_codes,
 )
 from engine.clinical.disclosure.days import days_since_first_visit, holds_days, likely_births
@@ -93,7 +94,9 @@ class Disclosure:
 
     @cached_property
     def harmless(self) -> frozenset[str]:
-        return HarmlessWords.of(self.source).words if self.choices.words is None else self.choices.words
+        if self.choices.words is not None:
+            return self.choices.words
+        return HarmlessWords.of(self.source).words.union(map(key_of, vouched_words(self.source, Role.TREATMENT)))
 
     def held(self, column_id: int) -> dict[str, str]:
         """The column's words that nothing vouches for yet, each with what leaves in its place."""
@@ -282,6 +285,16 @@ def disclose(table: Table, progress: Progress = SILENT) -> Disclosure:
 def disclosed(table: Table, progress: Progress = SILENT) -> Table:
     """`Disclosure.table` under the default choices."""
     return disclose(table, progress).table
+
+
+def vouched_words(table: Table, role: Role) -> list[str]:
+    """The unknown levels of the columns that the user gave this role. Only a diagnosis may bear a surname."""
+    words: list[str] = []
+    for column in (column for column in table.with_role(role) if column.spec.role_stated):
+        names = _names_in(table)
+        if unknown := list(judge(column, table.patients(), names).unknown):
+            words += unknown if role == Role.DIAGNOSIS else unlike_people(column, unknown, names)
+    return words
 
 
 def new_column(column_id: int, spec: Spec, cells: list[str]) -> Column:

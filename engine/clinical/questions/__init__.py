@@ -11,6 +11,7 @@ from engine.clinical.questions.diagnosis import diagnosis_questions
 from engine.clinical.questions.exports import export_questions
 from engine.clinical.questions.reading import reading_questions
 from engine.clinical.questions.source import source_questions
+from engine.clinical.questions.study import study_questions
 from engine.clinical.questions.units import unit_questions
 from engine.clinical.rules.questions import rule_questions
 from engine.progress import SILENT, Progress
@@ -26,6 +27,7 @@ def open_questions(table: Table, progress: Progress = SILENT) -> Iterator[Questi
         cell_questions(table),
         impossible_questions(table),
         design_questions(table),
+        study_questions(table),
         rule_questions(table),
         diagnosis_questions(table, progress),
     ):

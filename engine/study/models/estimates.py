@@ -8,6 +8,7 @@ import numpy as np
 from engine.clinical.design.follow_up import Ending
 from engine.errors import LacunaError
 from engine.modelling.analysis import Family, Term, TermCoder
+from engine.modelling.conditional import ConditionalLogistic
 from engine.modelling.cox import Cox
 from engine.modelling.distributions import critical_t, t_tails
 from engine.modelling.pooling import pool
@@ -109,6 +110,8 @@ class _Fitter:
         self._clusters = sample.patients if sample.is_clustered else None
         follow_up = sample.follow_up
         self._cox = None if follow_up is None else Cox(follow_up[:, 0], follow_up[:, 1] == Ending.EVENT)
+        outcome = None if sample.sets is None else sample.response(sample.recorded)[:, 0]
+        self._matched = None if outcome is None or sample.sets is None else ConditionalLogistic(outcome, sample.sets)
         self.kept = np.ones(len(places), bool)
         self._diverging = np.zeros(len(places), bool)
         self.degrees_of_freedom = np.inf
@@ -127,7 +130,7 @@ class _Fitter:
         """None where a table calls for a remedy that those before it did not get."""
         found: list[tuple[np.ndarray, np.ndarray]] = []
         slopes = None if start is None or self._cox is None else start
-        first = int(self._cox is None)  # after the intercept
+        first = int(not (self._cox or self._matched))  # after the intercept
         for _, values in zip(range(self._count), self._sample.completed(), strict=False):
             self._progress.report(len(found) / self._count, "Fitting the model")
             terms, response = centred_terms(self._coder, values), self._sample.response(values)
@@ -151,7 +154,9 @@ class _Fitter:
         return np.array(found)
 
     def _independent(self, terms: np.ndarray) -> np.ndarray:
-        """Cox learns nothing from those who left before the first event."""
+        """Cox learns nothing from those who left before the first event, nor matched sets from what they share."""
+        if self._matched:
+            return independent_terms(self._matched.contrasts(terms))
         if self._cox and len(self._cox.event_times) and self._sample.follow_up is not None:
             at_risk = self._sample.follow_up[:, 0] >= self._cox.event_times[0]
             terms = terms if at_risk.all() else _centred(terms[at_risk])
@@ -160,7 +165,9 @@ class _Fitter:
     def _regress(
         self, terms: np.ndarray, outcome: np.ndarray, start: np.ndarray | None
     ) -> tuple[Regression, np.ndarray]:
-        likelihood: Likelihood = self._cox or (Linear if self._family == Family.LINEAR else Logistic)(outcome)
+        likelihood: Likelihood = (
+            self._cox or self._matched or (Linear if self._family == Family.LINEAR else Logistic)(outcome)
+        )
         firth = bool(self._diverging.any())
         with np.errstate(all="ignore"):  # a separated fit overflows on its way, and is then discarded
             fit = regress(likelihood, terms, firth=firth, clusters=self._clusters, start=start)
@@ -179,6 +186,8 @@ class _Fitter:
             raise LacunaError("Every patient has the same outcome, so nothing can be said to go with it.")
         if not count:
             raise LacunaError("Nobody had the event, so nothing can be said to go with it.")
+        if not size and self._matched:
+            raise LacunaError("No term differs within the matched sets, so there is nothing to estimate.")
         if not size:
             raise LacunaError("No term differs between these patients, so there is nothing to estimate.")
         if count <= size + is_linear:

@@ -8,14 +8,15 @@ from functools import cached_property
 import numpy as np
 
 from engine.clinical.design.follow_up import Ending
-from engine.clinical.design.patients import PatientSample
+from engine.clinical.design.matching import sets_of
+from engine.clinical.design.patients import PatientSample, find_endpoints
 from engine.clinical.rules.cells import inapplicable, row_values
 from engine.errors import LacunaError
 from engine.filling.settings import FillSettings
 from engine.imputation import Draws, draw, without_fills
 from engine.modelling.analysis import Family, StatedAnalysis, TermCoder
 from engine.progress import Progress
-from engine.study.cohort import cohort_of, one_row_each, require_patients
+from engine.study.cohort import cohort_of, one_row_each, require_patients, unsteady_patients
 from engine.study.models.landmark import at_risk_only, landmarks
 from engine.table import Column, Role, Table
 
@@ -27,6 +28,7 @@ class Why(StrEnum):
     UNREADABLE = "unreadable"
     NO_TREATMENT = "no_treatment"
     NOT_DRAWN = "not_drawn"
+    UNMATCHED = "unmatched"
 
 
 @dataclass(frozen=True)
@@ -63,10 +65,20 @@ class ModelSample:
     fills: int = 0  # accepted ones in these columns, which count as gaps
     visit: str = ""  # which one stands for a patient who has several
     has_landmark: bool = False  # follow-up counts from that visit or its target, not from the start
+    endpoints: Column | None = None  # names each row's endpoint, where the first row stands for several
+    matched_by: int | None = None  # the column that names the matched sets
+
+    @cached_property
+    def sets(self) -> np.ndarray | None:
+        """Each case's matched set, from 0."""
+        column = self.table.find(self.matched_by)
+        return np.unique(column.codes[self.rows], return_inverse=True)[1] if column else None
 
     @cached_property
     def patients(self) -> np.ndarray:
-        """Each case's, from 0."""
+        """Each case's, from 0. Matched rows count singly, even where their set's code was taken for a patient's."""
+        if self.sets is not None:
+            return np.arange(len(self.rows))
         return np.unique(self.table.patients()[self.rows], return_inverse=True)[1]
 
     @property
@@ -134,15 +146,18 @@ def sample_of(
     values = np.array([row_values(table, table.column(c), False) for c in ids]).reshape(len(ids), len(table))
     usable = ~np.isnan(analysis.response(table)[:, 0]) if analysis.follow_up else ~table.empty_rows()
     later = len(cohort.rows) - len(table) if len(table) < len(cohort.rows) else 0
+    unsteady = _unsteady(cohort.table, analysis) if later else 0
+    sets = sets_of(source, source.column(ids[-1])) if analysis.family == Family.LOGISTIC and not later else None
 
     def sample(draws: Draws | None) -> ModelSample:
         whole = _assembled(draws.table if draws else table, analysis, ids, values, usable, ended, draws)
         if whole.follow_up is not None and since is not None:
             whole = replace(whole, follow_up=whole.follow_up - np.outer(since[whole.rows], [1, 0]), has_landmark=True)
         return replace(
-            whole,
+            _matched(whole, sets) if sets else whole,
             later_visits=later,
-            unsteady_follow_ups=_unsteady(cohort.table, analysis) if later else 0,
+            unsteady_follow_ups=unsteady,
+            endpoints=find_endpoints(cohort.table) if unsteady else None,
             fills=sum(len(cohort.table.column(column).fills) for column in {*ids, *analysis.outcome_ids}),
             visit=cohort.visit_words if len(table) <= cohort.patients else "",
         )
@@ -184,6 +199,18 @@ def _assembled(
     )
 
 
+def _matched(sample: ModelSample, sets: Column) -> ModelSample:
+    """Only the sets that have a recorded case and a recorded control."""
+    outcome, column = sample.response(sample.recorded)[:, 0], sample.table.column(sets.id)
+    codes, kept = column.codes[sample.rows], column.known[sample.rows] & ~np.isnan(outcome)
+    kept &= np.isin(codes, codes[outcome == 1]) & np.isin(codes, codes[outcome == 0])
+    if not kept.any():
+        raise LacunaError(f"No matched set of “{sets.name}” has both a case and a control, so there is nothing to fit.")
+    lost = int(np.sum(~kept))
+    dropped = sample.dropped + (Dropped(Why.UNMATCHED, sets.name, lost, lost),) * bool(lost)
+    return replace(sample.take(kept), matched_by=sets.id, dropped=dropped)
+
+
 def _is_by_patient(table: Table, analysis: StatedAnalysis) -> bool:
     """An outcome that a patient has once would else count once for each visit."""
     if table.design.patient is None:
@@ -205,11 +232,7 @@ def _are_followed_apart(table: Table, analysis: StatedAnalysis) -> bool:
 
 
 def _unsteady(table: Table, analysis: StatedAnalysis) -> int:
-    if analysis.follow_up is None:
-        return 0
-    rows = np.column_stack([table.patients(), analysis.response(table)])
-    patients = np.unique(rows[~np.isnan(rows[:, 1])], axis=0)[:, 0].astype(int)
-    return int(np.count_nonzero(np.bincount(patients) > 1))
+    return unsteady_patients(table, analysis.follow_up) if analysis.follow_up else 0
 
 
 def _reasons(table: Table, column: Column) -> Iterator[tuple[Why, np.ndarray]]:

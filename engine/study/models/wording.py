@@ -26,6 +26,7 @@ _WHY = {
     Why.UNREADABLE: "“{}” is unreadable or queried",
     Why.NO_TREATMENT: "the treatment “{}” is missing",
     Why.NOT_DRAWN: "“{}” is missing and cannot be imputed",
+    Why.UNMATCHED: "they are in no matched set with both a case and a control",
 }
 
 
@@ -35,6 +36,10 @@ def outcome_words(table: Table, analysis: StatedAnalysis) -> str:
     if follow_up and follow_up.status is not None:
         return f"“{table.column(follow_up.status).name}” = {' or '.join(follow_up.events)}"
     return f"“{name}” = {analysis.event}" if analysis.event else f"“{name}”"
+
+
+def family_words(sample: ModelSample) -> str:
+    return "conditional " * (sample.sets is not None) + FAMILIES[sample.analysis.family]
 
 
 def ratio_text(ratio: float) -> str:
@@ -118,7 +123,8 @@ def sample_sentences(sample: ModelSample) -> list[str]:
     who += f" in {counted(len(sample.rows), 'row')}, with errors clustered by patient" * sample.is_clustered
     who += f", each by {sample.visit}" * bool(sample.visit)
     events = "" if sample.has_event is None else f"; {counted(int(sample.has_event.sum()), 'event')}"
-    family = FAMILIES[sample.analysis.family]
+    who += "" if sample.sets is None else f" in {counted(int(sample.sets.max()) + 1, 'matched set')}"
+    family = family_words(sample)
     said = [f"{family[0].upper()}{family[1:]} of {who}{events}." if sample.analysis.terms else f"{who}{events}."]
     said += [LANDMARK] * sample.has_landmark
     if sample.draws:
@@ -138,6 +144,8 @@ def sample_sentences(sample: ModelSample) -> list[str]:
 def caution_text(result: ModelResult, caution: Caution) -> str:
     names = [f"“{result.contrasts[place].label}”" for place in caution.coefficients]
     match caution.trouble:
+        case Trouble.CONSTANT if result.sample.sets is not None:
+            return f"{names[0]} has no estimate: the matching, with the other terms, already allows for it."
         case Trouble.CONSTANT:
             return f"{names[0]} does not vary among these patients, so it has no estimate. Remove or regroup it."
         case Trouble.COLLINEAR:
@@ -165,9 +173,10 @@ def caution_text(result: ModelResult, caution: Caution) -> str:
             return _not_proportional(result, caution.coefficients, names)
         case Trouble.UNSTEADY_FOLLOW_UP:
             who = counted(caution.count, "patient")
-            return (
-                f"Follow-up differs between the rows of {who}, and only the first counts. Write it alike in each row."
+            remedy = (
+                "The rows may be different endpoints." if result.sample.endpoints else "Write it alike in each row."
             )
+            return f"Follow-up differs between the rows of {who}, and only the first counts. {remedy}"
         case Trouble.CENSORED_OUTCOME:
             return (
                 f"“{result.sample.columns[-1].name}” looks like a time of follow-up. If it ended for some patients "

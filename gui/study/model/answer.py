@@ -5,6 +5,7 @@ from dataclasses import replace
 from PySide6.QtCore import Signal
 from PySide6.QtWidgets import QComboBox, QWidget
 
+from engine.study.cohort import endpoint_advice
 from engine.study.models import wording
 from engine.study.models.curves import can_group
 from engine.study.models.result import ModelResult
@@ -51,7 +52,8 @@ class ModelAnswer(QWidget):
         self.result, self.found, sample = result, found, result.sample
         self.headline.setText(wording.headline(result))
         self.who.setText(" ".join(wording.sample_sentences(sample)))
-        say(self.cautions, "\n\n".join(wording.caution_text(result, caution) for caution in result.cautions))
+        cautions = [wording.caution_text(result, caution) for caution in result.cautions]
+        say(self.cautions, "\n\n".join(cautions + ([endpoint_advice(sample.endpoints)] if sample.endpoints else [])))
         self._estimates.setVisible(result.has_estimates)
         if result.has_estimates:
             draw_forest(self.forest, result)

@@ -2,6 +2,7 @@
 
 from PySide6.QtWidgets import QWidget
 
+from engine.study.cohort import endpoint_advice
 from engine.treatment import wording
 from engine.treatment.comparison import TreatmentComparison
 from gui.widgets import STRETCH, holder, label, say, scrolling, stack
@@ -9,6 +10,7 @@ from gui.widgets.tables import ResultTable
 from gui.wizards.recommend.treatments.pictures import ArmIntervals, BalanceChart
 
 _UNDIRECTED = "Say on the left which way is better, and Lacuna will name the better treatment."
+_DOUBTFUL = "Untick on the left what was known only after the treatment began."
 
 
 class OverallView(QWidget):
@@ -28,7 +30,8 @@ class OverallView(QWidget):
     def show_result(self, result: TreatmentComparison) -> None:
         sample = result.sample
         self.headline.setText(wording.headline(result))
-        say(self._asking, "" if sample.settings.better else _UNDIRECTED)
+        asking = [_DOUBTFUL] * bool(result.doubtful) + ([endpoint_advice(sample.endpoints)] if sample.endpoints else [])
+        say(self._asking, " ".join(asking + [_UNDIRECTED] * (not sample.settings.better)))
         what = "How many in 100 would have" if sample.is_risk else "Mean"
         self._caption.setText(
             f"{what} {wording.outcome_title(sample)}, had everyone had this treatment (95% interval):"
