@@ -15,7 +15,6 @@ from engine.modelling.cox import Cox
 from engine.modelling.pooling import pool
 from engine.modelling.regression import Linear, Logistic, expit, regress
 from engine.table import Table
-from engine.table.edits import change_design
 from engine.table.formula import add_computed_column
 from tests.study.test_draws_design import completed, table_with
 from tests.study.test_draws_terms import CREATININE, kidneys, visits
@@ -62,8 +61,7 @@ def in_visits(outcome, varies, rng):
     else:
         y = (score + rng.normal(size=400))[patient] + rng.normal(size=1200)
         likelihood, own = Linear(y.reshape(-1, 3).mean(1)), {"outcome": y}
-    # Now and then the gaps at the highest z look like a rule; the user would say that they are not.
-    table = change_design(table_with(columns | {"z": z[patient], "x": x} | own, x=gaps), rules=())
+    table = table_with(columns | {"z": z[patient], "x": x} | own, x=gaps)
     return SimulatedStudy(
         table, "x", x, lambda x: fitted(likelihood, z, *(x[::3] ** (k + 1) for k in range(power))), 0.5
     )

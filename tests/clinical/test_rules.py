@@ -98,6 +98,20 @@ def test_a_threshold_is_found_but_not_a_slope():
     assert not sentences(built({"age": age, "psa": np.where(np.random.default_rng(0).random(300) < chance, psa, None)}))
 
 
+def test_a_run_of_blanks_at_the_end_of_a_slope_is_no_threshold():
+    age, psa = np.arange(300) / 5 + 20, numbers(1, 40, count=300)
+    blanks = [*range(30), *range(32, 120, 4), *range(120, 200, 10)]
+    assert not sentences(built({"age": age.round(1), "psa": psa}, {"psa": blanks}))
+    evenly = built({"age": age.round(1), "psa": psa}, {"psa": [*range(30), *range(32, 300, 9)]})
+    assert sentences(evenly) == ["“psa” applies only if “age” is 26 or more."]
+
+
+@pytest.mark.parametrize(("others", "is_rule"), [(range(20, 800, 5), False), ((), True)])
+def test_a_rare_level_is_a_condition_only_if_it_explains_the_blanks(others, is_rule):
+    columns = {"rash": np.where(np.arange(800) < 12, "yes", "no"), "crp": numbers(1, 40, count=800)}
+    assert bool(sentences(built(columns, {"crp": [*range(11), *others]}))) == is_rule
+
+
 def test_parts_stay_within_wholes(completed):
     cores = numbers(1, 25)
     hit = (cores * np.random.default_rng(1).random(N)).round().astype(int)

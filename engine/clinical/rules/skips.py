@@ -17,6 +17,9 @@ _MOST_FORMS = 100
 _ANSWERED = 0.5  # the least share of known cells where a column applies
 _EXPLAINED = 0.7  # of a column's blanks, where the parent has more than two levels
 _EDGE = 15  # rows on either side of a threshold, which must be sharp there
+_FULL = 0.95  # of the cells next to a threshold are known, or else the blanks must not gather toward it
+_GATHERING = 2.0  # standard errors of the blanks' mean rank
+_FEWEST_EMPTY = 25  # patients on the blank side of a rule that leaves many blanks unexplained
 _Candidate = tuple[float, int, Rule]  # the log of its chance, and the place of its column
 
 
@@ -49,6 +52,9 @@ def _by_levels(sample: RuleSample, children: np.ndarray) -> Iterator[_Candidate]
         place, child = parents[p], int(children[c])
         parent, columns = sample.columns[place], (sample.columns[child].id,)
         own, explained = levels.owners == place, (drawn - hits)[p, c] / sample.blank[:, child].sum()
+        # So few patients may all lack a value that is only mostly missing among them.
+        if explained < _ANSWERED and sample.weight * drawn[p, c] < _FEWEST_EMPTY * (1 + hits[p, c]):
+            continue
         if sample.has_few(place):
             applying, others = (
                 tuple(parent.spell(levels.values[own & (is_out[:, c] == out)])) for out in (False, True)
@@ -76,7 +82,7 @@ def _by_thresholds(sample: RuleSample, children: np.ndarray) -> Iterator[_Candid
             rows = order[:count][::sign]
             for c in np.flatnonzero(~known[rows[:6]].any(0) | (known[rows[: 2 * _EDGE]].sum(0) <= 1)):
                 values = sign * sample.values[rows, place]
-                if (edge := _edge(values, known[rows, c])) and sample.is_significant(edge[0], tests):
+                if (edge := _edge(values, known[rows, c], sample.weight)) and sample.is_significant(edge[0], tests):
                     ends = (edge[1], None) if sign > 0 else (None, -edge[1])
                     for child in children[blocks.ravel() == c].tolist():
                         columns, parent = (sample.columns[child].id,), sample.columns[place].id
@@ -84,7 +90,7 @@ def _by_thresholds(sample: RuleSample, children: np.ndarray) -> Iterator[_Candid
                         yield edge[2] + 1e-6, child, Rule(RuleKind.APPLIES_IF, columns, parent, (), *ends)
 
 
-def _edge(values: np.ndarray, known: np.ndarray) -> tuple[float, float, float] | None:
+def _edge(values: np.ndarray, known: np.ndarray, weight: float) -> tuple[float, float, float] | None:
     """For rising values: the log chance of the sharpest edge, its value, and the log chance of the whole pattern."""
     firsts = np.flatnonzero(known)
     if not len(firsts) or len(firsts) < _ANSWERED * (len(known) - firsts[int(excused(len(firsts)))]):
@@ -95,12 +101,24 @@ def _edge(values: np.ndarray, known: np.ndarray) -> tuple[float, float, float] |
         is_few = start < max(8, min(len(known) / 8, 25))
         if is_few or hits > excused(start) or inside[:_EDGE].mean() < 0.7 or inside.mean() < _ANSWERED:
             continue
+        if _fades(inside, weight):
+            continue
         outer, inner = known[max(start - 2 * _EDGE, 0) : start], inside[: 2 * _EDGE]
         near = float(log_chance_of_few(outer.sum(), len(outer), outer.sum() + inner.sum(), len(outer) + len(inner)))
         whole = float(log_chance_of_few(hits, start, len(firsts), len(known)))
         if best is None or whole < best[2]:
             best = near, float(values[start]), whole
     return best
+
+
+def _fades(known: np.ndarray, weight: float) -> bool:
+    """Whether blanks go on past an edge and thin out, as when their chance follows the value. Rows lead away from it.
+
+    Somewhere along such a slope the search finds a run of blanks beside a run of values. `weight`: patients a row.
+    """
+    if known[: round(2 * _EDGE / weight)].mean() >= _FULL or known.all():
+        return False
+    return bool(np.corrcoef(known, np.arange(len(known)))[0, 1] * np.sqrt(weight * len(known)) > _GATHERING)
 
 
 def find_form(table: Table) -> Column | None:
