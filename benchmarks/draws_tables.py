@@ -29,9 +29,9 @@ def completions(table, hidden):
     return truth, np.array([[draws.completed(column, number) for column in findings] for number in range(DRAWS)]).mT
 
 
-def figures(table):
+def figures(table, seed):
     chance = np.where(table.diagnosis == table.diagnosis.mode()[0], 0.3, 0.1)[:, None]
-    hidden = (np.random.default_rng(0).random(table.text.shape) < chance) & (table.text != "").to_numpy()
+    hidden = (np.random.default_rng(seed).random(table.text.shape) < chance) & (table.text != "").to_numpy()
     truth, drawn = completions(table, hidden)
     drawn[:, np.isnan(truth)] = np.nan
     numbers = np.isin(table.scales, QUANTITATIVE)
@@ -54,8 +54,14 @@ def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("names", nargs="*")
     parser.add_argument("--tables", type=Path, default=TABLES)
+    parser.add_argument("--repeats", type=int, default=5, help="a short table has too few hidden cells for one")
     args = parser.parse_args()
-    results = pd.DataFrame({table.name: figures(table) for table in load(args.tables, args.names)}).T
+    results = pd.DataFrame(
+        {
+            table.name: pd.DataFrame(figures(table, seed) for seed in range(args.repeats)).mean()
+            for table in load(args.tables, args.names)
+        }
+    ).T
     results.loc["mean"] = results.mean()
     print(results.round(3))
 

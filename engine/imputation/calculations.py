@@ -14,6 +14,9 @@ from engine.table import Column, State, Table
 _POINTS, _ZOOMS = 17, 4  # of the search for an input
 _PINNED = 0.25  # standard deviations; an input that cannot move so far follows from the result
 _MOST_SAMPLED = 2000  # rows
+_STARTS = range(1), range(1, 5), range(5, 50)  # rounds of the search for shared inputs, in strides from the row
+_STRIDE, _STEPS = 7919, 6  # a prime number of rows; from each start
+_NUDGE = 0.01  # standard deviations
 
 
 class CalculatedVariable:
@@ -63,7 +66,7 @@ class CalculatedVariable:
 
     def reconcile(self, settled: np.ndarray, values: np.ndarray, keeps_result: bool) -> None:
         """Move a drawn input to a recorded result, or with `keeps_result` to a drawn one; calculate the others."""
-        is_drawn = np.isnan(settled[:, self.index]) & ~np.isnan(values[:, self.index]) & self._gaps
+        is_drawn = self._is_drawn(settled, values)
         is_open = {j: np.isnan(settled[:, j]) & self._open[j] & ~np.isnan(values[:, j]) for j in self.sources}
         rows = np.flatnonzero((self._is_exact | (is_drawn & keeps_result)) & np.any([*is_open.values()], axis=0))
         rows = self._move_amounts(values, rows, is_open)
@@ -75,6 +78,25 @@ class CalculatedVariable:
                 values[tried[failed], j] = drawn[failed]
                 rows = np.setdiff1d(rows, tried[~failed])
         self._calculate(values, np.flatnonzero(is_drawn))
+
+    def recalculate(self, settled: np.ndarray, values: np.ndarray) -> None:
+        self._calculate(values, np.flatnonzero(self._is_drawn(settled, values)))
+
+    def _is_drawn(self, settled: np.ndarray, values: np.ndarray) -> np.ndarray:
+        return np.isnan(settled[:, self.index]) & ~np.isnan(values[:, self.index]) & self._gaps
+
+    def open_inputs(self, settled: np.ndarray) -> dict[int, np.ndarray]:
+        """For each source, the rows in which it is drawn beside a recorded result."""
+        return {j: np.isnan(settled[:, j]) & self._open[j] & self._is_exact for j in self.sources}
+
+    def excess(self, values: np.ndarray, rows: np.ndarray) -> np.ndarray:
+        """Of the calculated result over a recorded one, in what rounding allows. `values` are those of the `rows`."""
+        excess = self._results([values[:, j] for j in self.sources], rows) - values[:, self.index]
+        # Inputs that have no result, such as a child's age, are far off.
+        return np.where(self._is_exact[rows], np.nan_to_num(excess / self._allowed(values[:, self.index]), nan=100), 0)
+
+    def _allowed(self, results: np.ndarray) -> np.ndarray:
+        return self._limits[self.index].step / 2 + self._blur * np.abs(results) + 1e-12
 
     def _move_amounts(self, values: np.ndarray, rows: np.ndarray, is_open: Mapping[int, np.ndarray]) -> np.ndarray:
         """In each row that disagrees, the first open amount that can mend it. Gives the rows that still do."""
@@ -111,8 +133,7 @@ class CalculatedVariable:
         return np.nan_to_num(np.abs(results - values[rows, self.index]), nan=np.inf)
 
     def _agrees(self, values: np.ndarray, rows: np.ndarray, source: int, candidates: np.ndarray) -> np.ndarray:
-        allowed = self._limits[self.index].step / 2 + self._blur * np.abs(values[rows, self.index])
-        return self._misses(values, rows, source, candidates) <= allowed
+        return self._misses(values, rows, source, candidates) <= self._allowed(values[rows, self.index])
 
     def _solved(self, values: np.ndarray, rows: np.ndarray, source: int, near: np.ndarray) -> np.ndarray:
         """The amount that comes closest to the result, by ever finer grids; of equals, the nearest."""
@@ -127,6 +148,58 @@ class CalculatedVariable:
                 low, high = best - step, best + step
             found[part] = self._limits[source].hold(best)
         return found
+
+
+class SharedInputs:
+    """Moved for one recorded result, an input would leave another that reads it. So they move for all at once."""
+
+    def __init__(self, calculated: list[CalculatedVariable], settled: np.ndarray, limits: Mapping[int, Limits]) -> None:
+        self._calculated, self._limits = calculated, limits
+        readers = np.zeros(settled.shape if len(calculated) > 1 else (0, settled.shape[1]), np.int8)
+        for each in calculated if len(readers) else ():
+            for j, is_open in each.open_inputs(settled).items():
+                readers[:, j] += is_open
+        self._rows = np.flatnonzero((readers > 1).any(1))
+        self._open = readers[self._rows] > 0
+        self._spreads = {j: np.nanstd(settled[:, j]) for j in limits if self._open[:, j].any()}
+
+    def reconcile(self, values: np.ndarray) -> None:
+        """From the drawn inputs, or where those lead nowhere from another patient's. If none will do, they stay."""
+        left = np.arange(len(self._rows))
+        for shifts in _STARTS:
+            for part in slices(len(left), 4096 // len(shifts)):
+                places = np.tile(left[part], len(shifts))
+                rows, is_open = self._rows[places], self._open[places]
+                borrowed = values[(rows + np.repeat(shifts, len(left[part])) * _STRIDE) % len(values)]
+                own = np.where(is_open & ~np.isnan(borrowed + values[rows]), borrowed, values[rows])
+                self._approach(own, rows, is_open)
+                agreeing = np.flatnonzero((np.abs(self._excess(own, rows)) <= 1).all(1))
+                mended, first = np.unique(places[agreeing], return_index=True)
+                values[self._rows[mended]] = own[agreeing[first]]
+                left[part] = np.where(np.isin(left[part], mended), -1, left[part])
+            left = left[left >= 0]
+
+    def _approach(self, own: np.ndarray, rows: np.ndarray, is_open: np.ndarray) -> None:
+        """Damped Gauss–Newton steps, which move the open amounts by as few standard deviations as will do."""
+        amounts = list(self._spreads)
+        spreads = is_open[:, amounts] * np.array([*self._spreads.values()])
+        for _ in range(_STEPS if amounts else 0):
+            excess, start = self._excess(own, rows), own[:, amounts]
+            if not (is_off := (np.abs(excess) > 0.5).any(1)).any():
+                break
+            slopes = np.empty((*excess.shape, len(amounts)))  # rows × results × amounts
+            for place, j in enumerate(amounts):
+                own[:, j] += _NUDGE * spreads[:, place]
+                slopes[..., place], own[:, j] = (self._excess(own, rows) - excess) / _NUDGE, start[:, place]
+            pulls = np.linalg.solve(slopes @ slopes.mT + 0.1 * np.eye(excess.shape[1]), excess[..., None])
+            steps = (slopes.mT @ pulls)[..., 0] * is_off[:, None]
+            steps /= np.abs(steps).max(1, keepdims=True).clip(1)
+            own[:, amounts] = np.where(spreads > 0, np.maximum(start - steps * spreads, start / 2), start)
+        for j in amounts:
+            own[:, j] = np.where(is_open[:, j], self._limits[j].hold(own[:, j]), own[:, j])
+
+    def _excess(self, own: np.ndarray, rows: np.ndarray) -> np.ndarray:
+        return np.column_stack([each.excess(own, rows) for each in self._calculated])
 
 
 def calculated_variables(table: Table, columns: list[Column], limits: Mapping[int, Limits]) -> list[CalculatedVariable]:

@@ -13,12 +13,12 @@ import numpy as np
 
 from engine.arrays import known_of, largest, slices
 from engine.imputation.computed import Computed, with_computed
-from engine.imputation.matching import match
+from engine.imputation.matching import ERROR_REACH, REACH, match
 from engine.imputation.outcome import OutcomeModel
 from engine.imputation.predictors import Predictors
 from engine.imputation.residuals import ErrorDistribution, power_scale, straight_scale
 from engine.imputation.terms import OutcomePlan, tail_share
-from engine.imputation.visits import CourseSampler
+from engine.imputation.visits import CourseSampler, Neighbours
 from engine.modelling import Dataset, Encoder, Scaling, Transform
 from engine.modelling.regression import Logistic, regress
 from engine.progress import Progress
@@ -32,6 +32,7 @@ MOST_INDICATORS = 20  # rarer levels than these are drawn by their frequency, an
 HEAP = 0.1  # of the known values
 CANDIDATES = 14  # for each gap of a number, beside its present value
 FEW_VALUES = 8  # a variable with no more has them all as candidates
+_TAIL_SLOPES = 2
 
 
 @dataclass(frozen=True)
@@ -46,6 +47,7 @@ class Equation:
     is_derived: bool = False  # made from other variables' recorded values, to serve as a predictor
     firsts: np.ndarray | None = None  # if a patient has one value for all visits: each row's first that has or wants it
     course: CourseSampler | None = None
+    neighbours: tuple[Neighbours, list[int]] | None = None  # without a course; with the variables of its predictors
 
     @property
     def is_fixed(self) -> bool:
@@ -148,7 +150,9 @@ class Chain:
                     report((sweep + done / len(self.incomplete)) / sweeps)
                     if (course := self.equations[index].course) and sweep == (0 if draw else sweeps // 2):
                         course.renew(resample=bool(draw))
-                    self._redraw(index, chosen[index], is_warming)
+                    if self.equations[index].neighbours and (sweeps - sweep) % 2 == 0 and not self.informing(index):
+                        continue  # it keeps nothing of its last state, and is drawn in several steps at the end
+                    self._redraw(index, chosen[index], is_warming, is_last=sweep == sweeps - 1)
                     for _ in range(1, self._repeats.get(index, 1)):
                         report((sweep + done / len(self.incomplete)) / sweeps)
                         self._refit_models()
@@ -239,25 +243,26 @@ class Chain:
             chosen[index] = terms[largest(strength[terms], None)]
         return chosen
 
-    def _redraw(self, index: int, terms: np.ndarray, is_warming: bool) -> None:
+    def _redraw(self, index: int, terms: np.ndarray, is_warming: bool, is_last: bool = False) -> None:
         equation, predictors, known = self.equations[index], self.predictors, self.known[index]
         wanted, models = equation.wanted, self.informing(index)
         course = None if is_warming else equation.course
         # The cross-products of all rows are kept up to date, so a regression costs only the rows that it leaves out.
         whole, predictors.gram = predictors.gram, predictors.gram - predictors.gram_of(wanted)
         is_everywhere = len(self.present[index]) == len(self.values)
-        if len(self._examples.get(index, known)) == 1:
-            pass
-        elif course or models:
+        if course or models:
             # Without the outcome among the predictors the known rows are no fair sample, so the drawn ones count too.
             gram = whole if is_everywhere else predictors.gram_of(self.present[index])
-            if course:
-                self._redraw_course(index, gram, terms, course)
-            else:
-                (self._weigh_levels if index in self._examples else self._weigh_numbers)(index, gram, terms)
+            redraw = self._weigh_levels if index in self._examples else self._weigh_numbers
         else:
             gram = predictors.gram if is_everywhere else predictors.gram_of(known)
-            (self._match_nominal if self.data.variables[index].is_nominal else self._match_ordered)(index, gram, terms)
+            redraw = self._match_nominal if self.data.variables[index].is_nominal else self._match_ordered
+        if course:
+            self._redraw_course(index, gram, terms, course)
+        elif len(self._examples.get(index, known)) > 1:
+            redraw(index, gram, terms)
+            for _ in self._later_gaps(index) if is_last else ():
+                redraw(index, gram, terms)
         self._copy_to_visits(index)
         for each in (each for each in self._computed if each.index == index):
             self._compute(each)  # the regression's draw stays only where the calculator has no result
@@ -271,6 +276,26 @@ class Chain:
                 model.follow(changed, wanted)
             if equation.is_fixed and model in models and not model.response.is_once:
                 model.redraw_levels(wanted)
+
+    def _later_gaps(self, index: int) -> Iterator[None]:
+        """Step by step, only each patient's next gap is wanted, and its predictors count the gaps just drawn as known.
+
+        Gaps that are drawn at once cannot inform each other, and a state would last too briefly.
+        """
+        if not (found := self.equations[index].neighbours):
+            return
+        neighbours, made = found
+        terms = np.flatnonzero(np.isin(self.owners, made))  # their values, and then their flags for "none"
+        for turn, (rows, _) in enumerate(neighbours.turns):
+            self.wanted[index], cells = rows, (rows[:, None], terms)
+            before, self.matrix[cells] = self.matrix[cells], 0
+            for j, values in zip(made, neighbours.predictors(self.values[:, index], turn=turn), strict=True):
+                self.matrix[rows, self.encoder.blocks[j]] = np.nan_to_num(
+                    self.encoder.coders[j].forward(values[:, None])
+                )
+            yield
+            self.matrix[cells] = before
+        self.wanted[index] = self.equations[index].wanted
 
     def _code(self, index: int, rows: np.ndarray) -> None:
         self.matrix[rows, self.encoder.blocks[index]] = self.encoder.coders[index].forward(
@@ -291,12 +316,15 @@ class Chain:
     def _match_ordered(self, index: int, gram: np.ndarray, terms: np.ndarray) -> None:
         wanted, known, target = self.wanted[index], self.known[index], self.encoder.blocks[index].start
         expected = self.predictors.expected(gram, known, terms, target)
-        donors = self._match(index, expected, known, wanted)
-        if not self.data.variables[index].is_number:
+        is_number = self.data.variables[index].is_number
+        reach = ERROR_REACH if is_number and not len(self.heaped[index]) else REACH
+        donors = self._match(index, expected, known, wanted, reach)
+        if not is_number:
             return self._give(index, donors[0])
         # The errors are widened by as much as fitting to these very patients has narrowed them.
         expected = self.predictors.with_tail_slopes(expected, known, target)
-        scores, values = self._moved(index, expected, wanted, donors, 1 + 1.5 * min(len(terms) / len(known), 0.25))
+        widening = 1 + 1.5 * min((len(terms) + _TAIL_SLOPES) / len(known), 0.25)
+        scores, values = self._moved(index, expected, wanted, donors, widening)
         if index in self._on_powers and len(self.trace) < WARM_SWEEPS:
             # A straight line through powers overshoots a missing tail, and donors fall short: start between them.
             scores = (scores + self.matrix[donors, target]) / 2
@@ -319,9 +347,11 @@ class Chain:
             pool = pool[~settled]
         self._give(index, donors)
 
-    def _match(self, index: int, expected: np.ndarray, pool: np.ndarray, rows: np.ndarray) -> np.ndarray:
+    def _match(
+        self, index: int, expected: np.ndarray, pool: np.ndarray, rows: np.ndarray, reach: float = REACH
+    ) -> np.ndarray:
         groups, weights = self.equations[index].groups, self.predictors.weights
-        return pool[match(expected[pool], weights[pool], expected[rows], groups[pool], groups[rows], self.rng)]
+        return pool[match(expected[pool], weights[pool], expected[rows], groups[pool], groups[rows], self.rng, reach)]
 
     def _moved(
         self, index: int, expected: np.ndarray, rows: np.ndarray, donors: np.ndarray, widening: float

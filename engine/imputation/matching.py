@@ -5,6 +5,7 @@ from collections.abc import Sequence
 import numpy as np
 
 REACH = 3.0  # how many donors on either side may give, counted by weight
+ERROR_REACH = 15.0  # where they give only their errors: in a short table the same few would serve every draw
 FEWEST_IN_GROUP = 15  # a group with fewer donors borrows from all patients
 
 

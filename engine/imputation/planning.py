@@ -13,7 +13,7 @@ from engine.clinical.rules.cells import row_values
 from engine.filling.auto.arithmetic import Arithmetic
 from engine.filling.common.limits import Limits
 from engine.filling.eligibility import FEWEST_KNOWN, fillable, withheld
-from engine.imputation.calculations import CalculatedVariable, calculated_variables
+from engine.imputation.calculations import CalculatedVariable, SharedInputs, calculated_variables
 from engine.imputation.chain import Chain, Equation
 from engine.imputation.computed import computed_by_formula, following_formulas
 from engine.imputation.eligibility import follow_ups, followed_ids, with_sources
@@ -56,7 +56,9 @@ class ChainPlan:
             if column.id in table.design.fixed:
                 self._data.values[:, j] = row_values(table, column)
         self.settled[:] = self.arithmetic.derived(self.settled)
-        self._calculated = self._settle_calculations(opened)
+        calculated = calculated_variables(opened, self.columns, self.limits)
+        self._calculated = self._settle_calculations(calculated)
+        self._shared = SharedInputs(calculated, self.settled, self.limits)
         self._variables, self._values = list(self._data.variables), list(self._data.values.T)
         self._stated = {self._places[key] for key in (analysis.covariates if analysis else ()) if key in self._places}
         self._arms = self._with_role(Role.TREATMENT)
@@ -97,15 +99,17 @@ class ChainPlan:
 
     def reconciled(self, values: np.ndarray) -> np.ndarray:
         """A completed table that obeys the relations and the calculators. Shapes: rows × `columns`."""
+        self._shared.reconcile(values)
         values = self.arithmetic.reconciled(self.settled, values)
         for each, giving in self._giving_way.items():
             each.reconcile(self.settled, values, keeps_result=giving != each.index)
+        for each in self._calculated[:-1]:  # a later one may have moved its inputs
+            each.recalculate(self.settled, values)
         return values
 
-    def _settle_calculations(self, opened: Table) -> list[CalculatedVariable]:
+    def _settle_calculations(self, found: list[CalculatedVariable]) -> list[CalculatedVariable]:
         """Those that are not among the relations already, as a body mass index mostly is."""
         related = [{*relation.members.tolist()} for relation in self.arithmetic.relations]
-        found = calculated_variables(opened, self.columns, self.limits)
         found = [each for each in found if {each.index, *each.sources} not in related]
         for each in found:
             each.settle(self.settled)
@@ -217,6 +221,8 @@ class ChainPlan:
             members = sorted(relation.members.tolist(), key=lambda member: member in self._stated)
             for place, member in enumerate(members[1:], 1):
                 together = np.isnan(self.settled[np.isnan(self.settled[:, member])][:, members[:place]]).sum(0)
+                # On a near tie the first, which follows all the others and would feed their draws back.
+                together[0] *= 2
                 barred[member].add(members[together.argmax()])
         return barred
 
@@ -229,12 +235,20 @@ class ChainPlan:
         for j in sorted(varying):
             self._progress.check()
             equation, variable, values = self.equations[j], self._variables[j], self._values[j]
-            others = visits.predictors(variable, values, equation.wanted)
-            self._summaries[j] += [self._add(predictor) for predictor in others]
+            course = visits.course(variable, values, equation.wanted)
+            if not (neighbours := visits.neighbours(variable, values, equation.wanted)):
+                continue
+            others = neighbours.predictors(values, with_nearest=not course)
+            self._summaries[j] += (added := [self._add(predictor) for predictor in others])
             # A patient with other visits is better known, so takes errors from donors who also have some.
-            groups = 2 * equation.groups + np.isnan(others[0]) if others else equation.groups
+            is_alone = np.isnan(others[0])
+            for rows, _ in () if course else neighbours.turns:
+                is_alone[rows] = False
             self.equations[j] = replace(
-                equation, groups=groups, course=visits.course(variable, values, equation.wanted)
+                equation,
+                groups=2 * equation.groups + is_alone,
+                course=course,
+                neighbours=None if course else (neighbours, added),
             )
         # Each arm has a course of its own, and so has any other lasting group, for as many as the table can bear.
         lasting = [j for j, equation in enumerate(self.equations) if equation.is_fixed and not len(equation.wanted)]

@@ -1,5 +1,6 @@
 """What a patient's other visits bring to the draws."""
 
+from functools import cached_property
 from itertools import cycle
 
 import numpy as np
@@ -18,6 +19,8 @@ _DROPOUT = 0.7  # of the gaps have no later value
 _CLOCK = 0.95  # the correlation with time, within patients
 _MOST_LEVELS = 20
 _MOST_TIME_TERMS = 5
+_FADING = 0.6  # of a neighbour's pull, with each visit between
+_MOST_TURNS = 8  # a patient's further gaps begin again with the first
 _RESAMPLED_FITS = 5  # later draws take these in turn
 _FLAT = Trend(np.zeros(1), np.zeros(1))
 
@@ -67,6 +70,58 @@ class CourseSampler:
         return course
 
 
+class Neighbours:
+    """One variable at a patient's other visits, as predictors.
+
+    Where the gaps follow a patient's leaving, only earlier visits count.
+    """
+
+    def __init__(
+        self, visits: Visits, variable: Variable, values: np.ndarray, wanted: np.ndarray, others: np.ndarray
+    ) -> None:
+        self._visits, self._is_dropout = visits, np.mean(others[wanted, 1] < 0) >= _DROPOUT
+        self._levels = Indicators.commonest(known_of(values), _MOST_LEVELS).levels if variable.is_nominal else None
+        self._known, self._wanted, self._recorded = ~np.isnan(values), wanted, others
+        self._rows, self._means = np.arange(len(values)), [part.mean() for part in self._parts(known_of(values))]
+
+    def predictors(self, values: np.ndarray, with_nearest: bool = True, turn: int | None = None) -> list[np.ndarray]:
+        """For the value or each level: its mean at the other visits, and the pull of the nearest. NaN without any.
+
+        For all rows from the recorded visits, or for the rows of one of the `turns`.
+        """
+        rows, others = (self._rows, self._recorded) if turn is None else self.turns[turn]
+        nearest = others[:, : 1 if self._is_dropout else 2]
+        others = others[:, ::2] if self._is_dropout else others
+        counts = np.count_nonzero(others >= 0, axis=1)
+        some = np.where(counts, 1, np.nan)
+        found = [part.sum(1) * some / counts.clip(1) for part in self._centred(values, others)]
+        if with_nearest or self._is_dropout:
+            weights = 1 if self._is_dropout else _FADING ** self._visits.steps(rows, nearest)
+            found += [(part * weights).sum(1) * some for part in self._centred(values, nearest)]
+        return found
+
+    def _centred(self, values: np.ndarray, others: np.ndarray) -> list[np.ndarray]:
+        return [
+            np.where(others >= 0, part - mean, 0)
+            for part, mean in zip(self._parts(values[others]), self._means, strict=True)
+        ]
+
+    def _parts(self, values: np.ndarray) -> list[np.ndarray]:
+        return [values] if self._levels is None else [values == level for level in self._levels]
+
+    @cached_property
+    def turns(self) -> list[tuple[np.ndarray, np.ndarray]]:
+        """Each patient's second gap, then the third and so on: the rows, and their visits with a value by then."""
+        ordered = self._visits.order[np.isin(self._visits.order, self._wanted, kind="table")]
+        patients, known, turns = self._visits.patients[ordered], self._known.copy(), []
+        ranks = (np.arange(len(ordered)) - np.searchsorted(patients, patients)) % _MOST_TURNS
+        for rank in range(1, ranks.max() + 1):
+            known[ordered[ranks == rank - 1]] = True
+            rows = np.sort(ordered[ranks == rank])
+            turns.append((rows, self._visits.others(self._visits.known_places(known), rows)))
+        return turns
+
+
 class OtherVisits:
     def __init__(self, table: Table) -> None:
         self._visits = Visits(table)
@@ -98,22 +153,9 @@ class OtherVisits:
             return None
         return CourseSampler(self._visits, wanted)
 
-    def predictors(self, variable: Variable, values: np.ndarray, wanted: np.ndarray) -> list[np.ndarray]:
-        """The mean of the other visits, or each level's share of them; NaN for a patient without any.
-
-        Where the gaps follow a patient's leaving, only earlier visits count, the last one on its own too.
-        """
-        if (others := self._others(values)) is None:
-            return []
-        is_dropout = np.mean(others[wanted, 1] < 0) >= _DROPOUT
-        parts = [values]
-        if variable.is_nominal:
-            parts = [values == level for level in Indicators.commonest(known_of(values), _MOST_LEVELS).levels]
-        means = []
-        for rows in (others[:, ::2], others[:, :1]) if is_dropout else (others,):
-            counts = np.count_nonzero(rows >= 0, axis=1)
-            means += [np.append(part, 0)[rows].sum(1) / np.where(counts, counts, np.nan) for part in parts]
-        return means
+    def neighbours(self, variable: Variable, values: np.ndarray, wanted: np.ndarray) -> "Neighbours | None":
+        others = self._others(values)
+        return None if others is None else Neighbours(self._visits, variable, values, wanted, others)
 
     def time_terms(self) -> list[np.ndarray]:
         """A linear spline over the time of the visit; with few distinct times, each has a level of its own."""

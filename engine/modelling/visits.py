@@ -54,6 +54,10 @@ class Visits:
         patients, before = self.patients[self.order], np.cumsum(marked[self.order]) - marked[self.order]
         return (before - before[np.searchsorted(patients, patients)])[self._places]
 
+    def steps(self, rows: np.ndarray, others: np.ndarray) -> np.ndarray:
+        """In visits, from each row to its `others`."""
+        return abs(self._places[others] - self._places[rows, None])
+
     def distances(self, rows: np.ndarray, others: np.ndarray) -> np.ndarray:
         """In time, from each row to its `others`."""
         return abs(self._placed[others] - self._placed[rows, None])

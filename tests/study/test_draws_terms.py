@@ -119,3 +119,40 @@ def test_a_tail_that_is_wholly_missing_is_reached(rng):
     y = 3 * x + rng.normal(size=1000)
     drawn = completed(draw(table_with({"x": x, "outcome": y}, x=rng.random(1000) < expit(3 * (y - 5.5))), 3), "x")
     assert np.mean([last_slope(Linear(y), one) for one in drawn]) == pytest.approx(3, rel=0.08)
+
+
+@pytest.mark.parametrize("names", [(CREATININE, "age"), (CREATININE, "sex"), ("sex", "eGFR")])
+def test_two_results_agree_with_the_inputs_that_they_share(rng, names):
+    columns, weight = kidneys(rng, 200), rng.normal(78, 14, 200).round(1)
+    clearance = CALCULATORS["crcl"](columns[CREATININE], columns["age"], columns["sex"] == "female", weight).round()
+    gaps = dict.fromkeys(names, np.arange(200) % 4 == 0)
+    table = table_with(columns | {"weight (kg)": weight, "CrCl": clearance}, **gaps)
+    draws = draw(table, 2)
+    female = completed(draws, "sex") == table.named("sex").encode(["female"])
+    inputs = completed(draws, CREATININE), completed(draws, "age"), female
+    assert completed(draws, "eGFR") == pytest.approx(CALCULATORS["egfr"](*inputs), rel=0.03, abs=1)
+    calculated = CALCULATORS["crcl"](*inputs, np.tile(weight, (2, 1)))
+    assert completed(draws, "CrCl") == pytest.approx(calculated, rel=0.03, abs=1)
+
+
+@pytest.mark.parametrize("is_dropout", [False, True])
+@pytest.mark.parametrize("levels", [["no", "yes"], ["dry", "wet", "barking"]])
+def test_a_category_lasts_as_long_in_missing_visits_as_in_recorded_ones(rng, levels, is_dropout):
+    cough = rng.choice(levels, (600, 6))
+    for visit in range(1, 6):
+        cough[:, visit] = np.where(rng.random(600) < 0.75, cough[:, visit - 1], cough[:, visit])
+    gaps = np.arange(6) >= rng.integers(1, 9, (600, 1)) if is_dropout else rng.random((600, 6)) < 0.4
+    columns = {"patient_id": np.arange(600).repeat(6) + 1, "week": np.tile(np.arange(6) * 4, 600)}
+    drawn = completed(draw(table_with(columns | {"cough": cough.ravel()}, cough=gaps.ravel()), 3), "cough")
+
+    def lasting(values):
+        return (values[..., 1:] == values[..., :-1])[..., gaps[:, 1:] & gaps[:, :-1]].mean()
+
+    assert lasting(drawn.reshape(3, 600, 6)) == pytest.approx(lasting(cough), abs=0.04)
+
+
+def test_the_gaps_of_a_short_table_take_errors_from_many_donors(rng):
+    x, gaps = rng.normal(size=80), np.arange(80) % 4 == 0
+    errors = np.where(np.arange(80) % 10 == 1, 10, 0.3 * rng.normal(size=80))
+    drawn = completed(draw(table_with({"x": x, "y": 20 * x + errors}, y=gaps), 60), "y")
+    assert np.mean((drawn - 20 * x)[:, gaps].max(0) > 6) > 0.9
