@@ -40,5 +40,11 @@ class SidePane(QTabWidget):
         self.setCurrentIndex(list(PANELS).index(name))
         self.show()
 
+    def discard_hidden(self) -> None:
+        """Their plots and lists would keep a closed table in memory until they are next seen."""
+        for page in self._pages.values():
+            if page is not self.currentWidget():
+                page.discard()
+
     def panel(self, name: str) -> QWidget:
         return self._pages[name].view()

@@ -153,5 +153,6 @@ class Places(QStackedWidget):
         self.setCurrentIndex(0)
         if not len(self._workspace.table):  # the other panels have nothing to say yet
             self.table.panels.setCurrentIndex(0)
+        self.table.panels.discard_hidden()
         for page in self.others.values():
             page.discard()

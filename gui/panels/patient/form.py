@@ -30,7 +30,10 @@ class PatientForm(QListView):
         self.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
         self.verticalScrollBar().actionTriggered.connect(self.commit)
         workspace.selection.commit_requested.connect(self.commit)
-        workspace.document.opened.connect(lambda: self.editor.close_with(False))
+        workspace.document.opened.connect(self._drop_typing)
+
+    def _drop_typing(self) -> None:
+        self.editor.close_with(False)
 
     @property
     def position(self) -> int:
