@@ -40,7 +40,7 @@ from tests.support.random_edits import undoable_contents
 from tests.support.tables import write_tables
 
 STEPS_A_ROUND = 60
-MOST_TABLES_KEPT = 12  # a hidden view keeps the table that it last drew
+MOST_TABLES_KEPT = 10  # a hidden part of the panel in front keeps the table that it last drew
 # The edits that may change what was observed, by the start of their labels.
 WRITING = (
     "Type",
@@ -193,7 +193,7 @@ class Stress:
             and column.gaps[row]
             and (panel := self.workspace.window.panels.panel("competence")).isVisible()
         ):
-            titles = f"{column.name} · {table.patient(row)}", "All findings"
+            titles = f"{column.name} · {table.patient(row)}", "The whole table"
             self.counts["explanations compared"] += 1
             self.expect(panel.place.text() in titles, "the panel explains another cell")
         if document.project and not document.modified:
