@@ -17,13 +17,12 @@ from engine.clinical.design.outcomes import (
 from engine.table import Column, Role, Table
 from engine.table.design import FollowUp
 from engine.table.names import words_in
+from engine.table.yes_no import NO, YES
 
 MOST_LEVELS = 20  # of a status that the user chooses
 _MOST_STATES = 5
 _TIMED = 0.8  # of the patients with a status have a time
 _OUTLASTING = 0.8
-_NO = {"0", "no", "n", "false"}
-_YES = {"1", "yes", "y", "true"}
 
 
 class Ending(IntEnum):
@@ -119,7 +118,7 @@ def stated_events(status: Column) -> list[str]:
         return events
     if is_alive_or_dead(status):
         return [level for level in levels if level.casefold() == "d"]
-    no, yes = ([level for level in levels if level.casefold() in words] for words in (_NO, _YES))
+    no, yes = ([level for level in levels if level.casefold() in words] for words in (NO, YES))
     if len(levels) != 2 or not no or not yes or DesignHint.CENSORING.fits(status.name):  # R codes "cens" either way
         return []
     return no if DesignHint.SURVIVOR.fits(status.name) else yes
