@@ -121,7 +121,7 @@ def find_layout(sheet: Sheet, options: ReadOptions) -> SheetLayout:
     if has_captions:
         notes.append(f"The row under the header, {top.quoted(first + 1)}, is read as units or descriptions.")
     start = first + has_header + has_captions
-    # New patients who are named cannot be mistaken for a total, or for the blank lines at the end of a file.
+    # New patients who are named cannot be mistaken for a total.
     are_named = options.keep_empty_rows and any(Hint.PATIENT.fits(name) for name in names)
     if has_header and (are_named or not options.keep_empty_rows) and _is_dashed_row(top, start):
         notes.append("Left out: the row of dashes under the header.")
@@ -145,7 +145,7 @@ def find_layout(sheet: Sheet, options: ReadOptions) -> SheetLayout:
     if len(rows) and (are_named or not options.keep_last_rows):
         rows = _without_foot(sheet, _without_summaries(sheet, occupied, rows, notes), notes)
     if options.keep_empty_rows:
-        end = rows[-1] + 1 if len(rows) and (are_named or rows[-1] != present[-1]) else len(occupied)
+        end = rows[-1] + 1 if len(rows) and rows[-1] != present[-1] else len(occupied)
         after_header = top.numbers[start - 1] + 1 if start else 0
         rows = np.setdiff1d(np.arange(after_header, end), np.setdiff1d(present, rows))
     if not len(rows):

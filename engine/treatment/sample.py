@@ -35,6 +35,7 @@ from engine.treatment.settings import (
     is_yes,
     likely_better,
     likely_event,
+    recoded_treatments,
 )
 from engine.words import counted, listed
 
@@ -94,6 +95,11 @@ def treated_sample(source: Table, settings: TreatmentSettings, without_row: int 
     unused = (*settings.left_out, endpoints.id if endpoints else None)
     findings = [table.column(c.id) for c in earlier_findings(source, settings) if c.id not in unused]
     findings += table.columns[len(source.columns) :]
+    for column in recoded_treatments(source, settings):
+        notes.append(
+            f"“{column.name}” goes exactly with the treatment, and is taken as another name for it. If it decided who "
+            "got which, the two cannot be told apart, and the answer is as much its effect."
+        )
     treatment = table.column(treatment.id)
     coded = Covariate.of(table, treatment, settings.reference, slice(None))
     arms = np.select([treatment.values == code for code in coded.codes], range(len(coded.codes)), -1)

@@ -80,13 +80,17 @@ def possible_outcomes(table: Table) -> list[Column]:
     return [column for column in columns if column.is_number or 1 < len(column.levels) <= MOST_LEVELS]
 
 
+def recoded_treatments(table: Table, settings: TreatmentSettings) -> list[Column]:
+    treatment = table.find(settings.treatment)
+    return [column for column in table.findings if treatment and column is not treatment and recodes(column, treatment)]
+
+
 def earlier_findings(table: Table, settings: TreatmentSettings) -> list[Column]:
     """The signs, the diagnosis and the centre, less what is computed or recoded from the treatment or an outcome."""
     barred = {settings.treatment, *settings.outcome_ids}
     barred |= {column.id for column in table.columns if column.spec.role in (Role.OUTCOME, Role.TREATMENT)}
     barred |= {key for follow_up in table.design.follow_ups for key in follow_up.column_ids}
-    if treatment := table.find(settings.treatment):
-        barred |= {column.id for column in table.findings if recodes(column, treatment)}
+    barred |= {column.id for column in recoded_treatments(table, settings)}
     for column_id, sources in sources_of(table).items():
         if any(source.id in barred or source.id in settings.left_out for source in sources):
             barred.add(column_id)

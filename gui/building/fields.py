@@ -3,12 +3,14 @@
 from collections.abc import Sequence
 from typing import Any
 
-from PySide6.QtCore import Qt, Signal
+from PySide6.QtCore import QEvent, QObject, Qt, Signal
 from PySide6.QtGui import QKeyEvent
 from PySide6.QtWidgets import QHeaderView, QLineEdit, QStyledItemDelegate, QTableWidget, QTableWidgetItem, QWidget
 
 from gui.widgets import tooltip
 from gui.widgets.tables import make_plain
+
+_ENTER = Qt.Key.Key_Return, Qt.Key.Key_Enter
 
 
 class _CommitsAsTyped(QStyledItemDelegate):
@@ -18,6 +20,13 @@ class _CommitsAsTyped(QStyledItemDelegate):
         editor.setStyleSheet("padding: 0 2px; min-height: 0")
         editor.textEdited.connect(lambda: self.commitData.emit(editor))
         return editor
+
+    def eventFilter(self, editor: QObject, event: QEvent) -> bool:
+        """Enter is the table's. Qt would commit once more, after the editor has gone."""
+        if isinstance(event, QKeyEvent) and event.type() == QEvent.Type.KeyPress and event.key() in _ENTER:
+            self.closeEditor.emit(editor)
+            return False
+        return super().eventFilter(editor, event)
 
     def setEditorData(self, editor: QWidget, index: Any) -> None:
         if isinstance(editor, QLineEdit) and editor.text() != index.data():  # else the cursor would jump
@@ -43,7 +52,7 @@ class TypedTable(QTableWidget):
 
     def keyPressEvent(self, event: QKeyEvent) -> None:
         """Enter goes down, as in a spreadsheet. It must not close the dialog after the first name."""
-        if event.key() in (Qt.Key.Key_Return, Qt.Key.Key_Enter):
+        if event.key() in _ENTER:
             self.setCurrentCell(min(self.currentRow() + 1, self.rowCount() - 1), self.currentColumn())
         else:
             super().keyPressEvent(event)

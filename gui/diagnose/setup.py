@@ -171,7 +171,7 @@ class SetupPage(QWidget):
         self.keep = button("Known beforehand", self._keep_giveaways)
         self.findings = Findings(consultation, self)
         self.view = self._findings_view()
-        self.shares = Shares(consultation, self.diagnosis)
+        self.shares = Shares(consultation, self.onward)
         self.gentle = QCheckBox("Ask non-invasive &questions first")
         self.gentle.clicked.connect(self._set_gentle)
         warning = row(grow(self.giveaway), self.keep)

@@ -195,8 +195,8 @@ def test_a_repeated_row_of_units_is_left_out_and_another_order_of_columns_refuse
         read(f"{WARD}bed,na,crp\n{OTHERS}")
 
 
-@pytest.mark.parametrize("foot", ["\n\n", ",,\n", "Total,162,541\n", "```\n"])
-def test_new_patients_who_are_named_end_with_the_last_name(read, foot):
+@pytest.mark.parametrize("foot", ["Total,162,541\n", "```\n"])
+def test_new_patients_who_are_named_have_no_total_among_them(read, foot):
     assert len(read(WARD.replace("bed", "MRN") + foot, keep_empty_rows=True, keep_last_rows=True)) == 4
 
 

@@ -3,11 +3,13 @@ import json
 import numpy as np
 import pytest
 
+from engine.clinical.findings.impossible import with_impossible_queried
 from engine.errors import LacunaError
 from engine.files.writing import write_table
 from engine.filling.checking import check as check_module
 from engine.filling.checking import wording
 from engine.filling.checking.check import CHECKED, TYPICAL, check
+from engine.filling.checking.suspects import confirm, find_suspects
 from engine.table import Scale
 from engine.table.edits import set_cells
 from engine.table.formula import add_computed_column
@@ -90,6 +92,13 @@ def test_a_long_table_is_checked_on_a_sample(clinic, monkeypatch):
 def test_too_few_values_are_refused(make_table):
     with pytest.raises(LacunaError, match="nothing to check"):
         check(make_table({"x": range(5)}, x=Scale.RATIO))
+
+
+def test_an_impossible_value_is_used_once_it_is_confirmed_as_no_slip(clinic):
+    table = clinic(50)[0]
+    table = with_impossible_queried(set_cells(table, table.named("height").id, [4], ["1750"]))
+    assert not table.named("height").known[4]
+    assert confirm(table, find_suspects(table).cells[0]).named("height").values[4] == 1750
 
 
 def test_the_command(lacuna, clinic, tmp_path):

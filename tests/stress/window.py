@@ -69,12 +69,18 @@ def saved_table(path):
         return load_project(path).table
 
 
+def tables_alive():
+    gc.collect()
+    return {id(each.row_ids): each for each in gc.get_objects() if type(each) is Table and each.columns}
+
+
 class Stress:
     def __init__(self, window, tables, folder, seed):
         self.window, self.workspace = window, window.workspace
         self.user = User(window, tables, folder, seed)
         self.faults = {}  # the report of each, by its last lines
         self.counts = Counter()
+        self._tables_of_others = tables_alive()  # such as other tests' fixtures
         self._latest = self.workspace.table
         self._start = undoable_contents(self._latest)
         self.workspace.document.opened.connect(self._opened)
@@ -230,8 +236,7 @@ class Stress:
         return self._alive()
 
     def _alive(self):
-        gc.collect()
-        tables = {id(each.row_ids) for each in gc.get_objects() if type(each) is Table and each.columns}
+        tables = tables_alive().keys() - self._tables_of_others.keys()
         self.expect(len(tables) <= MOST_TABLES_KEPT, "closed tables pile up")
         return {
             "tables": len(tables),

@@ -98,11 +98,18 @@ def test_no_figure_is_given_where_nobody_like_the_patient_had_the_treatment():
     assert not result.comparable[columns["flag"]].any()
 
 
+def test_a_finding_that_goes_exactly_with_the_treatment_is_named():
+    columns = confounded(300)
+    sample = compared(columns | {"treatment": columns["flag"]}).sample
+    assert [column.name for column in sample.findings] == ["x"]
+    assert any(note.startswith("“flag” goes exactly with the treatment") for note in sample.notes)
+
+
 @pytest.mark.parametrize(
     ("change", "problem"),
     [
         (lambda c: {"treatment": c["x"] > 0}, "above all “x”, all but decide"),
-        (lambda c: {"treatment": c["flag"]}, "above all “flag”, all but decide"),
+        (lambda c: {"treatment": c["flag"] ^ (np.arange(300) == 0)}, "above all “flag”, all but decide"),
         (lambda c: {"treatment": np.arange(300) < 6}, "too few patients"),
         (lambda c: {"outcome": np.arange(300) < 6}, "too few events"),
         (lambda c: {"outcome": np.ones(300)}, "same for all|too few events"),

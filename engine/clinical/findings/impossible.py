@@ -63,6 +63,15 @@ def with_impossible_queried(table: Table) -> Table:
     return table
 
 
+def with_impossible_used(table: Table, column: Column, rows: np.ndarray | slice = slice(None)) -> Table:
+    """The reverse, for the numbers in these rows."""
+    if not column.spec.queried:
+        return table
+    held = set(column.texts.numbers[column.codes[rows][impossible_at(column, rows)]].tolist())
+    others = tuple(number for number in column.spec.queried if number not in held)
+    return table if others == column.spec.queried else change_spec(table, column.id, queried=others)
+
+
 def why_impossible(column: Column) -> str:
     finding, possible = finding_named(column.name), possible_range(column)
     assert finding and possible

@@ -2,9 +2,11 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
+from functools import reduce
 
 import numpy as np
 
+from engine.clinical.findings.impossible import with_impossible_used
 from engine.clinical.rules.breaches import breaches
 from engine.errors import LacunaError
 from engine.filling import auto
@@ -57,6 +59,8 @@ def find_suspects(table: Table, progress: Progress = SILENT, model: FillModel | 
 
     `model` spares a fit if it is the default engine's, and must have been fitted to the same rows and findings.
     """
+    whole = reduce(with_impossible_used, table.findings, table)  # the worst slips, which no model is given
+    table, model = whole, model if whole is table else None
     model = model.unruled if isinstance(model, RuledModel) else model
     model = model.uncalculated if isinstance(model, CalculatedModel) else model
     if not isinstance(model, AutoModel):
@@ -92,6 +96,9 @@ def _with_breaches(table: Table, far: list[Suspect]) -> list[Suspect]:
 
 def confirm(table: Table, suspect: Suspect) -> Table:
     """The user has checked this cell. It is not listed again while it holds the same text."""
+    if column := table.find(suspect.column.id):
+        rows = table.rows_of(np.array([suspect.row_id]))
+        table = with_impossible_used(table, column, rows[rows >= 0])
     return change_settings(table, **{_CONFIRMED: [*table.settings.get(_CONFIRMED, ()), list(_key(suspect))]})
 
 
