@@ -9,7 +9,8 @@ import numpy as np
 from engine.clinical.design.follow_up import Ending, follow_up_values
 from engine.clinical.design.inference import MIGRATED_FROM
 from engine.clinical.disclosure import Disclosure
-from engine.clinical.disclosure.decision import STUDY_NUMBER, new_column
+from engine.clinical.disclosure.decision import STUDY_NUMBER
+from engine.clinical.disclosure.rewriting import new_column
 from engine.errors import LacunaError
 from engine.files.sheet import compacted
 from engine.files.writing import with_units_in_names, write_table

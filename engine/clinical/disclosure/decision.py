@@ -1,13 +1,11 @@
 """The decision about a whole table, and the table that follows from it."""
 
 import re
-from collections.abc import Iterator
 from dataclasses import dataclass, fields, replace
 from functools import cached_property
 
 import numpy as np
 
-from engine.arrays import factorize
 from engine.clinical.disclosure.columns import (
     OTHER,
     ColumnVerdict,
@@ -21,6 +19,13 @@ from engine.clinical.disclosure.columns import (
 )
 from engine.clinical.disclosure.days import days_since_first_visit, holds_days, likely_births
 from engine.clinical.disclosure.record_numbers import RecordNumbers, typed_record_numbers
+from engine.clinical.disclosure.rewriting import (
+    design_of,
+    new_column,
+    rewritten,
+    with_distinct_names,
+    with_levels_aliased,
+)
 from engine.clinical.disclosure.vocabulary import PLAIN_SURNAMES, PrivacyHint
 from engine.clinical.disclosure.wording import (
     Wording,
@@ -33,9 +38,7 @@ from engine.clinical.disclosure.wording import (
 from engine.progress import SILENT, Progress
 from engine.table import Column, Mark, Role, Scale, Spec, Table
 from engine.table.annotations import with_struck_emptied
-from engine.table.build import coded_column
-from engine.table.design import Design, FollowUp
-from engine.table.fill_reasons import reason_codes
+from engine.table.design import FollowUp
 from engine.table.formula import sources_of
 from engine.table.names import Hint, unnamed_column
 from engine.table.parsing import key_of
@@ -43,7 +46,6 @@ from engine.table.serialization import to_json
 from engine.table.settings import StoredSettings
 from engine.table.steps import STEPS
 from engine.table.table import DESIGN, WORK_UPS
-from engine.table.texts import BLANK, Texts
 from engine.words import counted, listed
 
 STUDY_NUMBER = "Study number"
@@ -198,9 +200,9 @@ class Disclosure:
             texts = np.char.zfill(numbers.astype(str), len(str(len(source)))) if len(source) else np.array([], str)
             numbered = np.where(source.column(design.patient).gaps, "", texts).tolist()
             columns.insert(0, new_column(patient, Spec(STUDY_NUMBER, role=Role.IDENTIFIER), numbered))
-        columns = list(_with_distinct_names(columns))
+        columns = list(with_distinct_names(columns))
         follow_ups = tuple(map(self.with_aliases, design.follow_ups))
-        design = _design_of(replace(design, patient=patient, numbered_by_centre=False, follow_ups=follow_ups), columns)
+        design = design_of(replace(design, patient=patient, numbered_by_centre=False, follow_ups=follow_ups), columns)
         settings = {key: value for key, value in source.settings.items() if key not in (WORK_UPS, STEPS)}
         settings[DESIGN] = to_json(design)
         return Table(tuple(columns), source.row_ids, settings=settings, next_id=source.next_id + 1)
@@ -219,7 +221,7 @@ class Disclosure:
     def _disclosed(self, column: Column) -> Column:
         spec, verdict = column.spec, self.verdicts[column.id]
         if column.id in self.choices.as_recorded:
-            return _rewritten(column, ColumnVerdict(column))
+            return rewritten(column, ColumnVerdict(column))
         label, unit = ("" if self._is_personal(text) else text for text in (spec.label, spec.unit))
         name = self.name(column)
         if column.id in self.days:
@@ -233,7 +235,7 @@ class Disclosure:
             centres = [f"Centre {ranks[int(v)]}" if v == v else "" for v in column.values.tolist()]
             return new_column(column.id, Spec(name), centres)
         column = replace(column, spec=replace(self._scrubbed(spec), name=name, label=label, unit=unit))
-        return _rewritten(_with_aliases(column, self.held(column.id), verdict), verdict)
+        return rewritten(with_levels_aliased(column, self.held(column.id), verdict), verdict)
 
     def _scrubbed(self, spec: Spec) -> Spec:
         """Any field without a rule of its own, such as one added later, leaves only if its words are harmless."""
@@ -297,11 +299,6 @@ def vouched_words(table: Table, role: Role) -> list[str]:
     return words
 
 
-def new_column(column_id: int, spec: Spec, cells: list[str]) -> Column:
-    spec = replace(spec, guessed=False, role_stated=True)
-    return replace(coded_column(spec.name, *factorize(cells, ""), spec), id=column_id)
-
-
 def _without_record_numbers(verdicts: list[ColumnVerdict], patients: np.ndarray) -> dict[int, ColumnVerdict]:
     concerns = Concern.IDENTIFIER, Concern.NUMBERS, Concern.PERSONAL
     identifiers = [RecordNumbers(verdict.column) for verdict in verdicts if verdict.concern in concerns]
@@ -312,21 +309,6 @@ def _without_record_numbers(verdicts: list[ColumnVerdict], patients: np.ndarray)
                 verdict, replaced=verdict.replaced | dict.fromkeys(codes.tolist(), OTHER)
             )
     return found
-
-
-def _with_aliases(column: Column, aliases: dict[str, str], verdict: ColumnVerdict) -> Column:
-    """Every spelling of these levels gives way, and the levels keep their order."""
-    if not aliases.keys() & set(column.levels):
-        return column
-    levels = tuple(aliases.get(level, level) for level in column.levels)
-    places = column.encode(column.texts.strings)
-    renamed = [c for c in np.flatnonzero(places == places) if column.levels[int(places[c])] in aliases]
-    renamed = [code for code in renamed if code not in verdict.replaced]
-    texts, new_codes = column.texts.including([levels[int(places[code])] for code in renamed])
-    codes = np.arange(len(column.texts), dtype=np.int32)
-    codes[renamed] = new_codes
-    spec = replace(column.spec, levels=levels, sexes=tuple(aliases.get(text, text) for text in column.spec.sexes))
-    return replace(column, texts=texts, codes=codes[column.codes], spec=spec)
 
 
 def _texts_in(value: object) -> list[str]:
@@ -348,68 +330,3 @@ def _names_in(table: Table) -> frozenset[str]:
             short = (text for text in texts if text.count(" ") < 4 and not re.search(r"\d", text))
             words.update(words_of(" ".join(short)))
     return frozenset(word.casefold() for word in words if len(word) > 2 and not is_plain(word))
-
-
-def _rewritten(column: Column, verdict: ColumnVerdict) -> Column:
-    """A column remembers every text that was ever typed into it, so its texts are gathered afresh."""
-    used, spec = used_codes(column), column.spec
-    former, places = np.unique(reason_codes(column), return_inverse=True)  # why filled cells had been missing
-    is_harmless = np.array([wording_of(text) == Wording.PLAIN for text in column.texts.strings[former]], bool)
-    kept = column.texts.strings[former[is_harmless]].tolist()
-    cells = (verdict.replaced.get(code, column.texts.strings[code]) for code in used.tolist())
-    strings, new_codes = factorize([*cells, *kept], "")
-    codes = np.zeros(len(column.texts), np.int32)
-    codes[used] = new_codes[: len(used)]
-    fills = column.fills.copy()
-    fills["time"] = 0
-    fills["reason"] *= (is_harmless & (former != BLANK))[places]  # a checksum of a name could be reversed
-    if verdict.oldest is not None:
-        fills["low"], fills["high"] = (
-            np.minimum(fills["low"], verdict.oldest),
-            np.minimum(fills["high"], verdict.oldest),
-        )
-    stays = ~np.isin(column.codes, list(verdict.replaced))
-    levels: tuple[str, ...] = ()
-    has_other = OTHER in verdict.replaced.values() and not np.isnan(column.values_with_fills[~stays]).all()
-    if not column.is_number and spec.role.has_scale and (spec.levels or has_other):
-        places = column.values_with_fills[stays]
-        levels = tuple(column.levels[int(place)] for place in np.unique(places[~np.isnan(places)]))
-    reasons = [*column.texts.strings[np.unique(column.codes[column.gaps & stays])], *kept] if spec.gap_codes else []
-    scale = Scale.NOMINAL if has_other and not column.is_number else spec.scale  # "other" has no place in an order
-    spec = replace(spec, scale=scale, levels=levels, gap_codes=tuple(dict.fromkeys(filter(None, reasons))))
-    spec = replace(spec, formula="", part=None, hidden=False)
-    left = set(map(key_of, strings)) if spec.notation.words else set()
-    spec = replace(spec, notation=replace(spec.notation, words=tuple(w for w in spec.notation.words if w[0] in left)))
-    texts = Texts.parse(strings, spec.notation)
-    if spec.unused:  # its ends are numbers of the column
-        among = texts.numbers[(texts.numbers >= spec.unused[0]) & (texts.numbers <= spec.unused[1])]
-        spec = replace(spec, unused=(float(among.min()), float(among.max())) if len(among) else ())
-    return Column(column.id, spec, texts, codes[column.codes], column.marks, fills)
-
-
-def _with_distinct_names(columns: list[Column]) -> Iterator[Column]:
-    taken: set[str] = set()
-    for column in columns:
-        name, number = column.name, 1
-        while name in taken:
-            number += 1
-            name = f"{column.name} {number}"
-        taken.add(name)
-        yield column if name == column.name else replace(column, spec=replace(column.spec, name=name))
-
-
-def _design_of(design: Design, columns: list[Column]) -> Design:
-    """Without the rules and follow-ups that speak of a level which does not leave."""
-    by_id = {column.id: column for column in columns}
-    design = design.within(by_id)
-
-    def has(column_id: int | None, texts: tuple[str, ...]) -> bool:
-        return column_id is None or not np.isnan(by_id[column_id].encode(list(texts))).any()
-
-    rules = tuple(
-        rule
-        for rule in design.rules
-        if has(rule.parent, rule.levels) and (not rule.value or has(rule.columns[0], (rule.value,)))
-    )
-    follow_ups = tuple(one for one in design.follow_ups if has(one.status, one.events + one.competing))
-    return replace(design, rules=rules, rejected_rules=(), follow_ups=follow_ups)
