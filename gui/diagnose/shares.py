@@ -53,6 +53,11 @@ class Shares(QFrame):
         )
         consultation.cases_changed.connect(self._refresh)
 
+    @property
+    def first(self) -> QWidget:
+        """Not a focus proxy: Tab would come back to it from the last box."""
+        return next(iter(self.boxes.values()), self.reset)
+
     def _refresh(self) -> None:
         cases = self._consultation.cases
         assert cases
@@ -69,7 +74,6 @@ class Shares(QFrame):
                 self.boxes[name].valueChanged.connect(lambda percent, place=place: self._adjust(place, percent / 100))
             for first, second in pairwise([self._before, *self.boxes.values()]):
                 self.setTabOrder(first, second)
-            self.setFocusProxy(self.boxes[cases.names[0]])
         for box, share in zip(self.boxes.values(), self._shares(), strict=True):
             box.blockSignals(True)
             box.setValue(100 * share)

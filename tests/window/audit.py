@@ -2,6 +2,7 @@
 
 import re
 from collections import Counter
+from itertools import groupby
 
 from PySide6.QtCore import Qt
 from PySide6.QtGui import QKeySequence, QTextDocumentFragment
@@ -76,12 +77,17 @@ def unreachable(view):
     if wanted:
         wanted[0].setFocus(Qt.FocusReason.TabFocusReason)
     for key in (Qt.Key.Key_Tab, Qt.Key.Key_Backtab):
+        path = []
         for _ in range(len(controls) + 8):
             focused = QApplication.focusWidget()
             if focused is None or not view.isAncestorOf(focused):
                 break
-            reached.append(focused)
+            path.append(focused)
             QTest.keyClick(focused, key)
+        reached += path
+        stops = [one for one, _ in groupby(path)]
+        if stops and stops.count(stops[-1]) > 1 and stops.count(stops[0]) == 1:
+            yield f"Tab goes in a circle at {_called(stops[-1])}"
         if wanted:
             wanted[0].setFocus(Qt.FocusReason.TabFocusReason)
     for one in wanted:
