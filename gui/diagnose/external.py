@@ -128,15 +128,21 @@ class ExternalPage(ResultPage):
     def _save_pdf(self) -> None:
         if self.result:
             work = partial(external_report, self.result)
-            self.jobs.run("Preparing the report", work, partial(self._draw_report, {}), name="report")
+            self.jobs.run("Preparing the report", work, self._draw_report, name="report")
 
-    def _draw_report(self, pictures: dict[Picture, QImage], blocks: list[Block]) -> None:
-        """One picture at a turn, so that the window stays alive between them."""
-        from gui.plots.curves import picture_of_curves
+    def _draw_report(self, blocks: list[Block]) -> None:
+        """One plot at a turn, so that the window stays alive between them."""
+        from gui.plots.curves import drawing_curves
 
-        if curves := next((b for b in blocks if isinstance(b, Curves) and b not in pictures), None):
-            pictures[curves] = picture_of_curves(curves)
-            self.jobs.run("", lambda _: blocks, partial(self._draw_report, pictures), name="report")
-        else:
-            save = partial(ask_to_save_pdf, self.workspace, name="Validation", tell=self.workspace.tell)
-            self.jobs.run("Laying out the pages", partial(lay_out, blocks, pictures), save, name="report")
+        pictures: dict[Picture, QImage] = {}
+        drawn = ((block, image) for block in blocks if isinstance(block, Curves) for image in drawing_curves(block))
+
+        def go_on(_: object = None) -> None:
+            if step := next(drawn, None):
+                pictures.update([step])
+                self.jobs.run("", id, go_on, name="report")
+            else:
+                save = partial(ask_to_save_pdf, self.workspace, name="Validation", tell=self.workspace.tell)
+                self.jobs.run("Laying out the pages", partial(lay_out, blocks, pictures), save, name="report")
+
+        go_on()
