@@ -26,7 +26,7 @@ from gui.workspace import Workspace
 Then = Callable[[], object]
 # Seconds to wait for an edit to be safe before it shows. That takes about 2 ms, but far longer for the first edit of a
 # large table, so there the window gives up sooner.
-_PATIENCE, _PATIENCE_IF_LARGE, _LARGE = 0.07, 0.015, 500_000
+_PATIENCE, _PATIENCE_IF_LARGE, _LARGE, _WIDE = 0.07, 0.015, 500_000, 100
 
 
 class ProjectController(QObject):
@@ -194,10 +194,11 @@ class ProjectController(QObject):
     # The journal
 
     def _record(self, change: TableChange) -> None:
-        kept, cells = self._recorder.record(change), len(change.after) * len(change.after.columns)
+        kept, width = self._recorder.record(change), len(change.after.columns)
+        is_large = width > _WIDE or len(change.after) * width >= _LARGE
         if not self._flush_due.isActive():
             self._flush_due.start()
-        if wait([kept], _PATIENCE if cells < _LARGE else _PATIENCE_IF_LARGE).done and not kept.exception():
+        if wait([kept], _PATIENCE_IF_LARGE if is_large else _PATIENCE).done and not kept.exception():
             self._jobs.cancel("journal")
             self._kept()
         else:

@@ -15,6 +15,7 @@ from PySide6.QtWidgets import QProgressBar
 from engine.errors import LacunaError
 from engine.passwords import PasswordNeeded
 from engine.progress import CURRENT_JOB, Cancelled, Progress
+from gui.widgets import delay
 
 T = TypeVar("T")
 # By default a busy thread makes the window wait 5 ms for the interpreter at each of its calls. Windows waits in whole
@@ -46,6 +47,8 @@ class Jobs(QObject):
         super().__init__(parent)
         self.running: dict[object, Job] = {}
         self._threads: list[threading.Thread] = []
+        self._due: list[Job] = []
+        self._starter = delay(self, 0, self._start_threads)
         self._is_shut = False
         self._ended.connect(self._deliver)
         make_qt_types()
@@ -77,12 +80,18 @@ class Jobs(QObject):
 
     def resume(self, job: Job) -> None:
         """Runs its work from the start, unless it was cancelled meanwhile."""
-        if self.running.get(job.key) is not job:
-            return
-        thread = threading.Thread(target=self._work, args=(job,), daemon=True)
-        self._threads = [*filter(threading.Thread.is_alive, self._threads), thread]
-        thread.start()
+        self._due.append(job)
+        self._starter.start()
         self.changed.emit()
+
+    def _start_threads(self) -> None:
+        """Once the window has been repainted: until then a worker would take turns with it for the interpreter."""
+        due, self._due = self._due, []
+        for job in due:
+            if self.running.get(job.key) is job:
+                thread = threading.Thread(target=self._work, args=(job,), daemon=True)
+                self._threads = [*filter(threading.Thread.is_alive, self._threads), thread]
+                thread.start()
 
     def cancel(self, key: object) -> None:
         """Stop a job; nobody hears of it again."""

@@ -31,16 +31,12 @@ class Suggester(QObject):
         self._basis = self.suggestions
         self._waiting_ids = np.empty(0, np.int64)
         self._pause = delay(self, REFIT_AFTER_MS, self.refit)
-        # Once the edit is on the screen: until then the worker would take turns with the window's thread.
-        self._rows_due = delay(self, 0, self._suggest_rows)
-        self._outdated_rows = np.empty(0, int)
         document.opened.connect(self._start_over)
         document.changed.connect(self._follow)
 
     @property
     def busy(self) -> bool:
-        is_due = self._pause.isActive() or self._rows_due.isActive()
-        return is_due or "fit" in self._jobs.running or "rows" in self._jobs.running
+        return self._pause.isActive() or "fit" in self._jobs.running or "rows" in self._jobs.running
 
     def refit(self) -> None:
         self._pause.stop()
@@ -89,21 +85,16 @@ class Suggester(QObject):
         table = self._document.table
         self._basis, self.suggestions = basis, basis if basis.table is table else basis.carried_to(table)
         waiting = np.isin(table.row_ids, self._waiting_ids, kind="table")
-        self._outdated_rows = np.flatnonzero(waiting | reopened_rows(basis.table, table))
-        self._rows_due.stop()
-        if len(self._outdated_rows) and self.model:
-            self._jobs.cancel("rows")
-            self._rows_due.start()
+        rows = np.flatnonzero(waiting | reopened_rows(basis.table, table))
+        if len(rows) and (model := self.model):
+            shown = self.suggestions
+            title = "Updating suggestions" if len(rows) > 1000 else ""
+
+            def work(progress: Progress) -> Suggestions:
+                return shown.replacing(rows, model.suggest(table, rows, progress))
+
+            self._jobs.start("rows", title, work, self._take, self._give_up)
         self.changed.emit()
-
-    def _suggest_rows(self) -> None:
-        model, shown, rows = self.model, self.suggestions, self._outdated_rows
-        assert model
-
-        def work(progress: Progress) -> Suggestions:
-            return shown.replacing(rows, model.suggest(shown.table, rows, progress))
-
-        self._jobs.start("rows", "Updating suggestions" if len(rows) > 1000 else "", work, self._take, self._give_up)
 
     def _take(self, suggestions: Suggestions) -> None:
         self._waiting_ids = np.empty(0, np.int64)

@@ -185,16 +185,19 @@ def test_cancel_stops_the_running_job(qtbot, window, workspace, click):
 
 
 def test_a_cancelled_edit_stops_at_its_next_column(qtbot, workspace):
-    column, go_on, ended, steps = table_of({"age": ["61", "47"]}).columns[0], threading.Event(), threading.Event(), []
+    column, steps = table_of({"age": ["61", "47"]}).columns[0], []
+    began, go_on, ended = (threading.Event() for _ in range(3))
 
     def edit(_):
         try:
+            began.set()
             go_on.wait()
             steps.append(column.values)
         finally:
             ended.set()
 
     workspace.jobs.start("test", "Editing", edit, id)
+    qtbot.waitUntil(began.is_set)
     workspace.jobs.cancel("test")
     go_on.set()
     qtbot.waitUntil(ended.is_set)
