@@ -25,7 +25,8 @@ def grid(driver):
     view, actions, table = workspace.window.grid.view, workspace.actions, workspace.table
 
     def is_done():
-        return not workspace.jobs.running.keys() & {"edit", "sort", "filter", "find", "copy", "paste"}
+        names = {key[1] if isinstance(key, tuple) else key for key in workspace.jobs.running}
+        return not names & {"edit", "sort", "filter", "find", "copy", "paste"}
 
     def step(name, act, prepare=tuple, times=1, target=None):
         meter.step(name, act, is_done, times=times, prepare=lambda: (prepare(), meter.wait(is_done)), target=target)
