@@ -28,7 +28,7 @@ def report(driver):
 
 def project(driver):
     driver.save("Save the project", "cases.lacuna", driver.trigger("save_as"))
-    driver.trigger("close")()
+    driver.meter.step("Close the table and its views", driver.trigger("close"))
     driver.open("Reopen the project", "cases.lacuna")
 
 
