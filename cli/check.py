@@ -2,19 +2,24 @@
 
 import math
 from argparse import ArgumentParser, Namespace
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import asdict, replace
 from pathlib import Path
+from threading import Event
 from typing import Any
 
 from cli.common import add_table_options, load_table, print_assumptions, print_json, print_rows, seed, terminal_progress
+from engine.files.child_process import run_in_subprocess
 from engine.filling.checking import wording
 from engine.filling.checking.check import CHECKED, ColumnCheck, FillCheck, Score, Summary, check
 from engine.filling.checking.suspects import Suspect, Suspects, find_suspects
 from engine.filling.settings import FillSettings
+from engine.progress import Progress
 from engine.table import Table
 from engine.words import counted
 
 _MOST_PRINTED = 30
+_WIDE, _SHORT = 50, 2_000
 
 
 def add_arguments(parser: ArgumentParser) -> None:
@@ -29,8 +34,7 @@ def run(args: Namespace) -> None:
     table = load_table(args.file, args)
     table = replace(FillSettings.of(table), seed=args.seed).stored_in(table)
     with terminal_progress() as progress:
-        result = check(table, progress.part(0, 0.85))
-        suspects = find_suspects(table, progress.part(0.85, 1))
+        result, suspects = _check_and_search(table, progress)
     print_assumptions(table)
     if args.json:
         print_json(_as_json(table, result, suspects))
@@ -45,6 +49,21 @@ def run(args: Namespace) -> None:
     print(f"\n{counted(suspects.count, 'suspect cell')}.{part}\n")
     if shown:
         _print_table(wording.suspect_rows(table, shown))
+
+
+def _check_and_search(table: Table, progress: Progress) -> tuple[FillCheck, Suspects]:
+    """Many short columns are mostly Python's own work, which threads cannot share but a second process can."""
+    if len(table.findings) < _WIDE or len(table) > _SHORT:
+        return check(table, progress.part(0, 0.85)), find_suspects(table, progress.part(0.85, 1))
+    stop, failure = Event(), "The search for suspect cells ran out of memory."
+    with ThreadPoolExecutor(1) as pool:
+        search = pool.submit(
+            run_in_subprocess, find_suspects, table, progress=Progress(cancelled=stop), failure=failure
+        )
+        try:
+            return check(table, progress), search.result()
+        finally:
+            stop.set()
 
 
 def _print_table(rows: list[list[str]]) -> None:

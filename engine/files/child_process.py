@@ -1,4 +1,4 @@
-"""Runs a library's reader or writer in a process of its own.
+"""Runs work, mostly a library's reader or writer, in a process of its own.
 
 Those libraries keep the interpreter to themselves for seconds, which would freeze the window; they cannot be
 cancelled; and a damaged file can crash them.

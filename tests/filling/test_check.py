@@ -5,7 +5,7 @@ import pytest
 
 from engine.clinical.findings.impossible import with_impossible_queried
 from engine.errors import LacunaError
-from engine.files.writing import write_table
+from engine.files.writing import write_columns, write_table
 from engine.filling.checking import check as check_module
 from engine.filling.checking import wording
 from engine.filling.checking.check import CHECKED, TYPICAL, check
@@ -111,3 +111,14 @@ def test_the_command(lacuna, clinic, tmp_path):
     assert {"row": 5, "column": "height", "value": 1750}.items() <= result["suspects"][0].items()
     status, output, _ = lacuna("check", path)
     assert status == 0 and "Typical value" in output and "Decimal point misplaced? That would make it 175." in output
+
+
+def test_a_wide_table_has_its_suspects_found_in_a_second_process(lacuna, tmp_path):
+    random, path = np.random.default_rng(0), tmp_path / "wide.csv"
+    values = (100 + 10 * random.normal(size=(30, 1)) + random.normal(size=(30, 50))).round(1)
+    values[4, 7] *= 10
+    write_columns({f"Marker {j}": list(map(str, column)) for j, column in enumerate(values.T)}, path)
+    status, output, _ = lacuna("check", path, "--json")
+    result = json.loads(output)
+    assert status == 0 and len(result["columns"]) == 50
+    assert {"row": 5, "column": "Marker 7"}.items() <= result["suspects"][0].items()
