@@ -1,7 +1,6 @@
 """The one job runner: work in a thread, answers on the window's thread, stale answers dropped."""
 
 import gc
-import sys
 import threading
 from collections.abc import Callable
 from dataclasses import dataclass, field
@@ -13,14 +12,12 @@ from PySide6.QtGui import QHideEvent, QShowEvent
 from PySide6.QtWidgets import QProgressBar
 
 from engine.errors import LacunaError
+from engine.modelling.threads import switch_threads_often
 from engine.passwords import PasswordNeeded
 from engine.progress import CURRENT_JOB, Cancelled, Progress
 from gui.widgets import delay
 
 T = TypeVar("T")
-# By default a busy thread makes the window wait 5 ms for the interpreter at each of its calls. Windows waits in whole
-# milliseconds, rounded down, so there anything shorter is no wait at all, and the waiting threads spin.
-SWITCH_INTERVAL = 1e-3 if sys.platform == "win32" else 1e-4
 
 
 @dataclass(eq=False)
@@ -52,7 +49,7 @@ class Jobs(QObject):
         self._is_shut = False
         self._ended.connect(self._deliver)
         make_qt_types()
-        sys.setswitchinterval(SWITCH_INTERVAL)
+        switch_threads_often()
         # A collection that starts in a worker would destroy widgets there, which crashes Qt.
         gc.disable()
         collector = QTimer(self, interval=500)
