@@ -8,6 +8,7 @@ import numpy as np
 
 from engine.clinical.design.inference import following_edit
 from engine.clinical.findings.calculating import following_units
+from engine.clinical.findings.impossible import with_impossible_queried
 from engine.clinical.rules.edits import following_rules
 from engine.table.fill_inputs import outdated_by_roles
 from engine.table.formula import recompute
@@ -48,7 +49,7 @@ def prepare(label: str, table: Table, edit: Edit, kind: ChangeKind = ChangeKind.
     if (change := TableChange(label, table, edited, kind)).only_work_ups:
         return change
     after = following_rules(table, following_edit(table, following_parts(table, edited)))
-    after = following_units(table, after)
+    after = with_impossible_queried(following_units(table, after), table)
     marked = outdated_by_roles if kind == ChangeKind.BUILD else _with_stale_fills
     return TableChange(label, table, recompute(table, marked(table, after)), kind)
 

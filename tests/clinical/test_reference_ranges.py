@@ -9,8 +9,10 @@ from engine.errors import LacunaError
 from engine.files.reading import table_from_rows
 from engine.filling import fit
 from engine.filling.settings import FillSettings
+from engine.history import History
 from engine.table import Spec, State
 from engine.table.build import table_of
+from engine.table.edits import set_cells
 from engine.table.serialization import from_json, to_json
 from engine.table.spec import ReferenceRange
 
@@ -81,6 +83,23 @@ def test_an_impossible_value_is_asked_about_unless_the_name_misleads():
     answered = first.answered(table, "missing").columns[0]
     assert (answered.state(40), answered.text(40)) == (State.GAP, "370")
     assert not list(open_questions(table_of({"age": [f"{at / 10 - 1.9:.1f}" for at in range(40)]})))
+
+
+def test_a_typed_impossible_value_is_not_used_until_it_is_confirmed():
+    history = History(table_from_rows([["temperature"], *([f"{36 + at / 20:.2f}"] for at in range(40))]))
+    column_id = history.table.columns[0].id
+
+    def typed(row, text):
+        history.apply("Type", lambda table: set_cells(table, column_id, [row], [text]))
+        return history.table.columns[0].values
+
+    assert np.isnan(typed(3, "370")[3]) and history.table.columns[0].text(3) == "370"
+    (asked,) = open_questions(history.table)
+    history.apply("Answer", lambda table: asked.answered(table, "real"))
+    assert typed(4, "37.0")[3:5].tolist() == [370, 37]
+    values = typed(5, "385")
+    assert values[3] == 370 and np.isnan(values[5])
+    assert typed(5, "38.5")[5] == 38.5
 
 
 def test_an_impossible_value_in_a_file_is_not_used_until_it_is_confirmed():

@@ -52,15 +52,25 @@ def impossible_at(column: Column, rows: np.ndarray | slice) -> np.ndarray:
     return is_open & ((values < possible[0]) | (values > possible[1]))
 
 
-def with_impossible_queried(table: Table) -> Table:
-    """On opening a file. What is typed is flagged before the user's eyes."""
+def with_impossible_queried(table: Table, before: Table | None = None) -> Table:
+    """All of a file's, or those that an edit of `before` brought: the others may have been confirmed."""
     for column in table.columns:
-        possible, numbers = possible_range(column), column.texts.numbers
-        if possible and np.any((numbers < possible[0]) | (numbers > possible[1])):
-            is_impossible = impossible_at(column, slice(None))
-            queried = np.union1d(column.spec.queried, column.texts.numbers[column.codes[is_impossible]])
+        former = before.find(column.id) if before is not None else None
+        if column.spec.formula or (former and former.codes is column.codes):
+            continue
+        if len(numbers := _impossible_numbers(column)) and former:
+            numbers = np.setdiff1d(numbers, _impossible_numbers(former))
+        if len(numbers):
+            queried = np.union1d(column.spec.queried, numbers)
             table = table.with_columns(column.with_spec(replace(column.spec, queried=tuple(queried.tolist()))))
     return table
+
+
+def _impossible_numbers(column: Column) -> np.ndarray:
+    possible, numbers = possible_range(column), column.texts.numbers
+    if possible and np.any((numbers < possible[0]) | (numbers > possible[1])):
+        return numbers[column.codes[impossible_at(column, slice(None))]]
+    return numbers[:0]
 
 
 def with_impossible_used(table: Table, column: Column, rows: np.ndarray | slice = slice(None)) -> Table:
