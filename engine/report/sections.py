@@ -77,7 +77,7 @@ def _summary(table: Table, gaps: Gaps, description: Description | str) -> Iterat
         (State.NOT_APPLICABLE, "Not applicable, and so not counted as missing"),
         (State.BOUND, "Given as a bound such as <0.1, and read as its limit"),
         (State.UNREADABLE, "Unreadable, and not used"),
-        (State.QUERIED, "Likely codes for a gap, or in doubtful units, and not used"),
+        (State.QUERIED, "In doubt (a gap code, another unit, impossible), and not used"),
     ):
         if count := _count(studied(table), state):
             yield Text(f"{what}: {counted(count, 'cell')}.", "small")

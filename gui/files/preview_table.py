@@ -1,7 +1,7 @@
 """The first rows of a file as they will be read."""
 
-from engine.clinical.units.withholding import why_unused
-from engine.table import Column, Mark, Role, State, Table
+from engine.clinical.queried import why_queried
+from engine.table import Column, Role, State, Table
 from engine.table.build import assemble
 from engine.table.dates import iso_date
 from engine.table.parsing import NOT_APPLICABLE
@@ -9,7 +9,7 @@ from gui.widgets.choices import kind_of
 from gui.widgets.tables import ResultModel, Styled
 
 SHOWN_ROWS = 100
-_FLAGS = {State.UNREADABLE: "unreadable", State.QUERIED: "gap code?", State.FILLED: "filled", State.STALE: "filled"}
+_FLAGS = {State.UNREADABLE: "unreadable", State.FILLED: "filled", State.STALE: "filled"}
 _DOUBTED, _FILLED = ("danger", "danger_tint"), ("filled", "filled_tint")  # of the text, and behind it
 _COLOURS = {
     State.GAP: ("warning", "gap_tint"),
@@ -23,8 +23,8 @@ _COLOURS = {
 def meaning(column: Column, row: int) -> str:
     """What Lacuna makes of a cell, so that a wrong decimal mark or order of dates shows."""
     state, text = column.state(row), " ".join(column.text(row)[:200].split())
-    if column.marks[row] == Mark.STRUCK:
-        return f"{text} (struck out)"
+    if state == State.QUERIED:
+        return f"{text} ({why_queried(column, row)[0]})"
     if state == State.NOT_APPLICABLE:
         return NOT_APPLICABLE
     if state == State.GAP:
@@ -33,8 +33,6 @@ def meaning(column: Column, row: int) -> str:
         return f"{column.texts.numbers[column.codes[row]]:.15g}"
     if state == State.OBSERVED and column.spec.role == Role.DATE:
         return (iso_date(text, column.spec.notation) or text).replace("T", " ")
-    if state == State.QUERIED and why_unused(column, row):
-        return f"{text} (unit?)"
     return f"{text} ({_FLAGS[state]})" if state in _FLAGS else text
 
 

@@ -11,7 +11,7 @@ from PySide6.QtGui import QBrush, QColor, QFont, QFontMetrics, QPainter, QPixmap
 
 from engine.clinical.findings.impossible import impossible_at, why_impossible
 from engine.clinical.findings.reference_ranges import HIGH, LOW, abnormal_sides, describe_chance, describe_result
-from engine.clinical.units.withholding import why_unused
+from engine.clinical.queried import why_queried
 from engine.filling.suggestions import Suggestions
 from engine.table import Column, Grade, Mark, Role, State, Table
 from engine.table.date_entry import shown_text
@@ -109,7 +109,8 @@ def _gap(column: Column, row: int, suggestions: Suggestions, reason: str) -> Cel
 def describe(table: Table, cell: Cell, column: Column, row: int, suggestions: Suggestions) -> str:
     """Empty for an ordinary, short value."""
     if cell.style is IMPOSSIBLE:
-        return f"{cell.text} is most likely an error. {why_impossible(column)}"
+        why = why_queried(column, row)[1] if column.state(row) == State.QUERIED else why_impossible(column)
+        return f"{cell.text} is most likely an error. {why}"
     words, abnormal = _about_state(cell, column, row, suggestions), describe_result(table, column, row)
     record = suggestions.at(row, column.id) if cell.style in SUGGESTED.values() else column.fill(row)
     if record is not None and column.spec.reference:
@@ -138,8 +139,8 @@ def _about_state(cell: Cell, column: Column, row: int, suggestions: Suggestions)
             if is_low
             else f"{text} is above the upper limit of {high:g}."
         )
-    if state == State.QUERIED and (reason := why_unused(column, row)):
-        return reason
+    if state == State.QUERIED:
+        return why_queried(column, row)[1]
     if column.is_date and state == State.OBSERVED and (moment := moment_of(column.text(row), column.spec.notation)):
         day, recorded = f"{moment:%A}, {moment.day} {moment:%B} {moment.year}", column.text(row).strip()
         return f"{day}." if recorded == text else f"{day}, recorded as “{recorded}”."
@@ -151,7 +152,6 @@ def _about_state(cell: Cell, column: Column, row: int, suggestions: Suggestions)
         State.NOT_APPLICABLE: "Not applicable to this patient, so nothing is suggested.",
         State.BOUND: f"{text} is a bound, not an exact value. Models read its limit.",
         State.UNREADABLE: f"{unreadable} It is kept as written, but not used.",
-        State.QUERIED: f"{text} may be a code for “no value”. It is not used until you say what it is.",
     }.get(state, text if len(text) > 12 else "")
 
 

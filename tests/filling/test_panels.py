@@ -6,6 +6,7 @@ from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QLabel
 
 from engine.clinical.design.inference import with_inferred_design
+from engine.files.reading import table_from_rows
 from engine.filling.settings import FillSettings
 from engine.table import METHODS, Mark, Role, Scale, State
 from engine.table.build import table_of
@@ -264,3 +265,10 @@ def test_the_course_is_drawn_and_follows_another_visit(open_panel, workspace, go
     assert "No later visit was used" in panel.reasons.remark.text()
     go("Patient ID", 0)
     assert not course.isVisible()
+
+
+@pytest.mark.parametrize(("text", "why"), [("455", "is 0 to 123"), ("999", "a code for"), ("ND", "not detected")])
+def test_a_value_in_doubt_is_given_its_own_reason(open_panel, go, text, why):
+    panel = open_panel("competence", table_from_rows([["age"], [text], *([str(age)] for age in range(30, 70))]))
+    go("age", 0)
+    assert panel.title.text() == text and why in panel.detail.text()

@@ -7,8 +7,8 @@ from enum import Enum, auto
 
 import numpy as np
 
+from engine.clinical.queried import why_queried
 from engine.clinical.rules.wording import why_inapplicable
-from engine.clinical.units.withholding import why_unused
 from engine.filling.eligibility import only_tick, why_not, why_withheld
 from engine.table import Column, Grade, Mark, Role, State, Table
 from engine.table.amounts import spelled, with_unit
@@ -46,10 +46,7 @@ class Headline:
         return self.case in (Case.SUGGESTED, Case.FILLED, Case.STALE)
 
 
-_UNUSED = {
-    State.UNREADABLE: "This text cannot be read as a value of this column. It is kept, but not used until you mend it.",
-    State.QUERIED: "This looks like a code for “no value”. It is kept, but not used until you say which it is.",
-}
+_UNREADABLE = "This text cannot be read as a value of this column. It is kept, but not used until you mend it."
 
 
 def describe(table: Table, row: int, column: Column, suggester: Suggester) -> Headline:
@@ -66,8 +63,8 @@ def describe(table: Table, row: int, column: Column, suggester: Suggester) -> He
         return Headline(
             Case.OPEN, "Not applicable", reason or "It is marked as not applicable, and gets no suggestion."
         )
-    if state in _UNUSED:
-        return Headline(Case.OPEN, text, why_unused(column, row) or _UNUSED[state])
+    if state in (State.UNREADABLE, State.QUERIED):
+        return Headline(Case.OPEN, text, why_queried(column, row)[1] if state == State.QUERIED else _UNREADABLE)
     if state == State.BOUND:
         detail = "Recorded as a limit. The limit informs other suggestions, and the cell is never overwritten."
     elif outside_limits(column, np.array([row]))[0]:
