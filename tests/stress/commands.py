@@ -143,7 +143,7 @@ COMMANDS = {
     "diagnose TABLE --diagnosis diagnosis --patients TABLE -o OUT.csv": check_diagnosed,
     "diagnose TABLE --diagnosis diagnosis --patients ORDINARY -o OUT.csv --method entropy": check_diagnosed,
     "diagnose ORDINARY --patients TABLE -o OUT.csv": check_diagnosed,
-    "diagnose TABLE --diagnosis diagnosis --patients TABLE -o OUT.csv --method score": check_diagnosed,
+    "diagnose TABLE --diagnosis sex --patients TABLE -o OUT.csv --method score": check_diagnosed,
     "diagnose AID --patients TABLE -o OUT.csv": check_diagnosed,
     "aid TABLE --diagnosis diagnosis -o OUT.lacuna-aid": check_aid,
     "validate TABLE --diagnosis diagnosis --json": check_estimates,
