@@ -13,11 +13,6 @@ from gui.theme import LIGHT
 _WIDTH, _HEIGHT, _SHARPNESS = 280, 250, 3
 
 
-def picture_of_curves(curves: Curves) -> QImage:
-    *_, image = drawing_curves(curves)
-    return image
-
-
 def drawing_curves(curves: Curves) -> Iterator[QImage]:
     """The same picture after each of its plots, for a caller that must stay alive between them."""
     image = QImage(3 * _WIDTH * _SHARPNESS, _HEIGHT * _SHARPNESS, QImage.Format.Format_RGB32)

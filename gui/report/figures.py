@@ -1,5 +1,7 @@
 """The report's plots as pictures. They are widgets, so this runs on the window's thread."""
 
+from collections.abc import Iterator
+
 from PySide6.QtCore import QSize
 from PySide6.QtGui import QImage
 
@@ -7,7 +9,7 @@ from engine.report.blocks import Curves, Figure, FlowChart, ModelFigure, Picture
 from engine.report.sections import MOST_RANKED
 from gui.plots import Plot, drawn_unseen
 from gui.plots.compactness import bars, distribution, patient_map
-from gui.plots.curves import picture_of_curves
+from gui.plots.curves import drawing_curves
 from gui.plots.flow import flow_image
 from gui.plots.model import draw_curves, draw_differences, draw_forest, draw_tipping
 from gui.printing.layout import WIDTH
@@ -19,12 +21,20 @@ MOST_PAIRS, MOST_CHANGES = 4, 6
 
 
 def picture_of(figure: Picture) -> QImage:
+    *_, image = drawing(figure)
+    return image
+
+
+def drawing(figure: Picture) -> Iterator[QImage]:
+    """The picture after each of its plots."""
     if isinstance(figure, FlowChart):
-        return flow_image(figure, WIDTH, SHARPNESS)
-    if isinstance(figure, Curves):
-        return picture_of_curves(figure)
-    with drawn_unseen(QSize(WIDTH, MAP_HEIGHT), lambda plot: _draw(plot, figure), LIGHT) as plot:
-        return plot.image(SHARPNESS)
+        yield flow_image(figure, WIDTH, SHARPNESS)
+    elif isinstance(figure, Curves):
+        yield from drawing_curves(figure)
+    else:
+        with drawn_unseen(QSize(WIDTH, MAP_HEIGHT), lambda plot: _draw(plot, figure), LIGHT) as plot:
+            image = plot.image(SHARPNESS)
+        yield image
 
 
 def _draw(plot: Plot, figure: Figure | ModelFigure | TreatmentFigure) -> None:

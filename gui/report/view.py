@@ -1,6 +1,6 @@
 """A document's pages as they will print, or in their place the progress of making them."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from functools import partial
 
 from PySide6.QtCore import Signal
@@ -10,7 +10,7 @@ from engine.report.blocks import Block, Picture
 from gui.dialogs.job_pages import JobPages
 from gui.printing.layout import Page, lay_out
 from gui.printing.preview import Preview
-from gui.report.figures import picture_of
+from gui.report.figures import drawing
 from gui.widgets import delay
 from gui.workspace.jobs import JobScope
 
@@ -24,10 +24,12 @@ class DocumentView(JobPages):
         self.blocks: Sequence[Block] = ()
         self.pictures: dict[Picture, QImage] = {}
         self.pages: list[Page] = []
+        self._drawn: Iterator[tuple[Picture, QImage]] = iter(())
         self._drawing = delay(self, 0, self._draw_next)
 
     def show_blocks(self, blocks: Sequence[Block]) -> None:
         self.blocks, self.pictures = blocks, {}
+        self._drawn = ((block, image) for block in blocks if isinstance(block, Picture) for image in drawing(block))
         self.say("Drawing the plots…")
         self._drawing.start()
 
@@ -38,8 +40,8 @@ class DocumentView(JobPages):
 
     def _draw_next(self) -> None:
         """One plot at a time, so that the window stays alive between them."""
-        if picture := next((b for b in self.blocks if isinstance(b, Picture) and b not in self.pictures), None):
-            self.pictures[picture] = picture_of(picture)
+        if step := next(self._drawn, None):
+            self.pictures.update([step])
             self._drawing.start()
         else:
             self.run("Laying out the pages", partial(lay_out, self.blocks, self.pictures), self._show)
