@@ -141,7 +141,9 @@ def with_other_visits(before: Table, after: Table, changed: np.ndarray) -> np.nd
     stayed, patients = np.zeros(len(before), bool), after.patients()
     stayed[origin[~moved]] = True
     left = _with_findings(before, np.flatnonzero(~stayed))
-    touched = [changed[origin[changed] >= 0], _with_findings(after, np.flatnonzero(moved))]
+    touched = [changed[origin[changed] >= 0]]
+    moved[touched[0]] = False  # no need to look at them again
+    touched.append(_with_findings(after, np.flatnonzero(moved)))
     if len(left):
         former = before.patients()
         touched.append(np.flatnonzero((origin >= 0) & np.isin(former, former[left], kind="table")[origin]))
@@ -151,10 +153,12 @@ def with_other_visits(before: Table, after: Table, changed: np.ndarray) -> np.nd
 
 
 def _with_findings(table: Table, rows: np.ndarray) -> np.ndarray:
-    known = np.zeros(len(rows), bool)
-    for column in table.findings if len(rows) else ():
-        known |= ~np.isnan(column.values_at(rows))
-    return rows[known]
+    without = np.arange(len(rows))
+    for column in table.findings:
+        if not len(without):
+            break
+        without = without[np.isnan(column.values_at(rows[without]))]
+    return np.delete(rows, without)
 
 
 def _with_stale_fills(before: Table, after: Table) -> Table:
