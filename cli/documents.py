@@ -6,7 +6,7 @@ from pathlib import Path
 
 from engine.errors import LacunaError
 from engine.progress import Progress
-from engine.report.blocks import Block, Picture
+from engine.report.blocks import Block
 
 
 def check_pdf_name(path: Path) -> None:
@@ -18,14 +18,14 @@ def write_document(blocks: Sequence[Block], path: Path, progress: Progress) -> i
     """Gives the number of pages of a PDF; Word makes its own."""
     from PySide6.QtWidgets import QApplication
 
+    from gui.printing.figures import pictures_of
     from gui.printing.layout import lay_out
     from gui.printing.paper import write_docx, write_pdf
-    from gui.report.figures import picture_of
 
     # Windows and macOS always have a display, and only there their fonts.
     platform = ["-platform", "offscreen"] if sys.platform == "linux" else []
     _application = QApplication.instance() or QApplication(["lacuna", *platform])
-    pictures = {block: picture_of(block) for block in blocks if isinstance(block, Picture)}
+    pictures = pictures_of(blocks)
     if path.suffix.lower() == ".docx":
         write_docx(blocks, pictures, path, progress)
         return 0

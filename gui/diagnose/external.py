@@ -14,7 +14,7 @@ from engine.diagnosis.recalibration import KeptRecalibration
 from engine.errors import LacunaError
 from engine.files.reading import OPEN_FILTER
 from engine.progress import Progress
-from engine.report.blocks import Block, Curves, Picture
+from engine.report.blocks import Block, Picture
 from engine.report.validation import external_report
 from engine.table import Table
 from gui.diagnose.consultation import Consultation
@@ -132,10 +132,10 @@ class ExternalPage(ResultPage):
 
     def _draw_report(self, blocks: list[Block]) -> None:
         """One plot at a turn, so that the window stays alive between them."""
-        from gui.plots.curves import drawing_curves
+        from gui.printing.figures import drawing_pictures
 
         pictures: dict[Picture, QImage] = {}
-        drawn = ((block, image) for block in blocks if isinstance(block, Curves) for image in drawing_curves(block))
+        drawn = drawing_pictures(blocks)
 
         def go_on(_: object = None) -> None:
             if step := next(drawn, None):

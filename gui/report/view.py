@@ -8,9 +8,9 @@ from PySide6.QtGui import QImage
 
 from engine.report.blocks import Block, Picture
 from gui.dialogs.job_pages import JobPages
+from gui.printing.figures import drawing_pictures
 from gui.printing.layout import Page, lay_out
 from gui.printing.preview import Preview
-from gui.report.figures import drawing
 from gui.widgets import delay
 from gui.workspace.jobs import JobScope
 
@@ -29,7 +29,7 @@ class DocumentView(JobPages):
 
     def show_blocks(self, blocks: Sequence[Block]) -> None:
         self.blocks, self.pictures = blocks, {}
-        self._drawn = ((block, image) for block in blocks if isinstance(block, Picture) for image in drawing(block))
+        self._drawn = drawing_pictures(blocks)
         self.say("Drawing the plots…")
         self._drawing.start()
 

@@ -28,7 +28,6 @@ from engine.recommendation.query import RecommendationQuery, recommend
 from engine.recommendation.ranker import fit_ranker
 from engine.recommendation.reading import read_data
 from engine.recommendation.rule import ShiftRule
-from engine.report.blocks import Picture
 from engine.report.paper import paper
 from engine.table import Table
 from gui import filling, theme
@@ -36,9 +35,9 @@ from gui.diagnose.wizard import Wizard
 from gui.dialogs.help import TOPICS
 from gui.panels.compactness import CompactnessPanel
 from gui.panels.side import PANELS
+from gui.printing.figures import pictures_of
 from gui.printing.paper import write_docx, write_pdf
 from gui.report.dialog import ReportDialog
-from gui.report.figures import picture_of
 from gui.self_test import study
 from gui.self_test.session import Session, expect
 from gui.shell.start import logo
@@ -120,7 +119,7 @@ def _panels(session: Session) -> str:
 
 def _word(session: Session) -> str:
     blocks, path = paper(session.workspace.table, Choices(), models=()).blocks, session.folder / "paper.docx"
-    write_docx(blocks, {b: picture_of(b) for b in blocks if isinstance(b, Picture)}, path, SILENT)
+    write_docx(blocks, pictures_of(blocks), path, SILENT)
     with ZipFile(path) as document:
         expect(b"<w:tbl>" in document.read("word/document.xml"), "The Word document lacks Table 1.")
     return "Table 1 and its methods"

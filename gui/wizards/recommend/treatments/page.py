@@ -7,16 +7,16 @@ from PySide6.QtWidgets import QTabWidget
 
 from engine.clinical.design import edits as design_edits
 from engine.progress import Progress
-from engine.report.blocks import Block, Picture
+from engine.report.blocks import Block
 from engine.report.treatments import treatment_blocks
 from engine.treatment.comparison import TreatmentComparison, compare
 from engine.treatment.settings import likely_settings
 from gui.about import editors
 from gui.dialogs.job_pages import JobPages
 from gui.panels.panel import Panel
+from gui.printing.figures import pictures_of
 from gui.printing.layout import lay_out
 from gui.printing.paper import start_writing, write_docx, write_pdf
-from gui.report.figures import picture_of
 from gui.widgets import EmptyState, Pages, button, grow, holder, named, row, stack
 from gui.wizards.recommend.treatments.overall import MethodView, OverallView
 from gui.wizards.recommend.treatments.patient import AdviceView
@@ -102,7 +102,7 @@ class TreatmentPage(Panel):
             return
 
         def write(blocks: list[Block]) -> None:
-            pictures = {block: picture_of(block) for block in blocks if isinstance(block, Picture)}
+            pictures = pictures_of(blocks)
 
             def as_pdf(progress: Progress) -> None:
                 write_pdf(lay_out(blocks, pictures), path, progress)

@@ -1,11 +1,12 @@
-"""The report's plots as pictures. They are widgets, so this runs on the window's thread."""
+"""A document's plots as pictures. They are widgets, so this runs on the window's thread."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
+from functools import partial
 
 from PySide6.QtCore import QSize
 from PySide6.QtGui import QImage
 
-from engine.report.blocks import Curves, Figure, FlowChart, ModelFigure, Picture, TreatmentFigure
+from engine.report.blocks import Block, Curves, Figure, FlowChart, ModelFigure, Picture, TreatmentFigure
 from engine.report.sections import MOST_RANKED
 from gui.plots import Plot, drawn_unseen
 from gui.plots.compactness import bars, distribution, patient_map
@@ -20,21 +21,21 @@ MAP_HEIGHT = 380
 MOST_PAIRS, MOST_CHANGES = 4, 6
 
 
-def picture_of(figure: Picture) -> QImage:
-    *_, image = drawing(figure)
-    return image
+def pictures_of(blocks: Sequence[Block]) -> dict[Picture, QImage]:
+    return dict(drawing_pictures(blocks))
 
 
-def drawing(figure: Picture) -> Iterator[QImage]:
-    """The picture after each of its plots."""
-    if isinstance(figure, FlowChart):
-        yield flow_image(figure, WIDTH, SHARPNESS)
-    elif isinstance(figure, Curves):
-        yield from drawing_curves(figure)
-    else:
-        with drawn_unseen(QSize(WIDTH, MAP_HEIGHT), lambda plot: _draw(plot, figure), LIGHT) as plot:
-            image = plot.image(SHARPNESS)
-        yield image
+def drawing_pictures(blocks: Sequence[Block]) -> Iterator[tuple[Picture, QImage]]:
+    """Each picture after each of its plots, for a caller that must stay alive between them."""
+    for figure in (block for block in blocks if isinstance(block, Picture)):
+        if isinstance(figure, FlowChart):
+            yield figure, flow_image(figure, WIDTH, SHARPNESS)
+        elif isinstance(figure, Curves):
+            yield from ((figure, image) for image in drawing_curves(figure))
+        else:
+            with drawn_unseen(QSize(WIDTH, MAP_HEIGHT), partial(_draw, figure=figure), LIGHT) as plot:
+                image = plot.image(SHARPNESS)
+            yield figure, image
 
 
 def _draw(plot: Plot, figure: Figure | ModelFigure | TreatmentFigure) -> None:
