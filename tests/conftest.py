@@ -75,15 +75,18 @@ def workspace(window):
 
 @pytest.fixture
 def settle(qtbot, workspace):
-    """Waits until no job runs and the suggestions are up to date."""
+    """Waits until no job runs, the suggestions are up to date, and no panel in view is about to start its work."""
+    from gui.panels.panel import Panel
+
+    def is_idle():
+        if workspace.jobs.running or workspace.suggester.busy or workspace.questions.busy:
+            return False
+        return not any(panel.isVisible() and panel._pause.isActive() for panel in workspace.window.findChildren(Panel))
 
     def wait():
         for _ in range(2):  # a job's end may start a timer that starts another
             qtbot.wait(5)
-            qtbot.waitUntil(
-                lambda: not (workspace.jobs.running or workspace.suggester.busy or workspace.questions.busy),
-                timeout=60_000,
-            )
+            qtbot.waitUntil(is_idle, timeout=60_000)
 
     return wait
 
